@@ -1,0 +1,3 @@
+from absa_jax.cli import main
+
+main()

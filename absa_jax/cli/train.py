@@ -1,0 +1,117 @@
+"""`absa train`."""
+
+import shlex
+import shutil
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from absa_jax import data
+from absa_jax.cli.options import DataDir
+from absa_jax.config import Config
+from absa_jax.errors import ConfigError
+from absa_jax.schema import Record, TaskName
+from absa_jax.terminal import stderr, stdout
+
+
+def train(
+    task: Annotated[
+        TaskName | None, typer.Option(case_sensitive=False, help="What to extract. Default: quad.")
+    ] = None,
+    domain: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="A benchmark: laptop, restaurant, rest15, rest16 or demo; for triples and pairs "
+            "also lap14 and rest14.",
+        ),
+    ] = None,
+    train_file: Annotated[
+        Path | None,
+        typer.Option("--train", metavar="FILE", help="Your labels: records, ACOS, ASQP or ASTE."),
+    ] = None,
+    dev_file: Annotated[
+        Path | None,
+        typer.Option(
+            "--dev", metavar="FILE", help="Labels to choose the epoch by. Default: part of --train."
+        ),
+    ] = None,
+    init: Annotated[
+        Path | None,
+        typer.Option(metavar="MODEL", help="Start from this model's weights and recipe."),
+    ] = None,
+    config_file: Annotated[
+        Path | None, typer.Option("--config", metavar="FILE", help="A recipe in TOML.")
+    ] = None,
+    assignments: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="Change one setting. May be repeated."),
+    ] = None,
+    encoder: Annotated[
+        str | None,
+        typer.Option(metavar="NAME_OR_DIR", help="A BERT, RoBERTa, T5 or Flan-T5 encoder."),
+    ] = None,
+    seed: Annotated[int | None, typer.Option(metavar="N", help="Default: 0.")] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="The run folder. Default: runs/<task>-<data>."),
+    ] = None,
+    data_dir: DataDir = None,
+) -> None:
+    """Train a model. Repeat the same command to resume an interrupted run."""
+    init_model = None
+    if init is not None:
+        from absa_jax.bundle import load_model
+
+        init_model = load_model(init)
+    config = init_model.config if init_model else Config()
+    if config_file is not None:
+        config = config.with_file(config_file)
+    flags = {"task": task, "encoder.name": encoder, "seed": seed}
+    config = config.with_assignments(assignments or []).updated(
+        {key: value for key, value in flags.items() if value is not None}, "An option"
+    )
+    if init_model and config.encoder.name != init_model.config.encoder.name:
+        raise ConfigError(
+            f"--init has the encoder {init_model.config.encoder.name}, but "
+            f"{config.encoder.name} is asked for. Drop one of the two."
+        )
+
+    dev: list[Record] | None
+    if domain is not None and train_file is None and dev_file is None:
+        name = domain = domain.lower()
+        records = data.load_benchmark(config.task, domain, "train", data_dir)
+        dev = data.load_benchmark(config.task, domain, "dev", data_dir)
+    elif domain is None and train_file is not None:
+        name, records = train_file.stem, data.read_records(train_file)
+        dev = data.read_records(dev_file) if dev_file else None
+    else:
+        raise ConfigError(
+            "Give either --domain NAME (try demo), or --train FILE with an optional --dev FILE."
+        )
+    out = (out or Path("runs", f"{config.task}-{name}")).expanduser()
+
+    from absa_jax import training
+
+    try:
+        folder = training.train(config, records, dev, out, domain=domain, init=init_model)
+    except KeyboardInterrupt:
+        stderr.print("Stopped. Repeat the same command to resume from the last checkpoint.")
+        raise
+    stdout.print(f"The model is in {folder}. Next:")
+    _print_next_commands(out, has_test=domain is not None, data_dir=data_dir)
+
+
+def _print_next_commands(out: Path, has_test: bool, data_dir: Path | None) -> None:
+    # A bare `absa` works only if this environment is activated.
+    absa = ["absa"] if shutil.which("absa") else [sys.executable, "-m", "absa_jax"]
+    evaluate = [*absa, "evaluate", "--ckpt", str(out)]
+    if not has_test:
+        evaluate += ["--split", "dev"]
+    elif data_dir is not None:
+        evaluate += ["--data-dir", str(data_dir)]
+    predict = [*absa, "predict", "The pizza was great but we waited forever.", "--model", str(out)]
+    for command in (evaluate, predict):
+        stdout.print(f"  {shlex.join(command)}")

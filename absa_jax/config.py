@@ -1,0 +1,118 @@
+"""Every setting of a run, with its default. TOML files and `--set` change them."""
+
+import tomllib
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, TypeAdapter, ValidationError
+
+from absa_jax.errors import ConfigError, describe, suggest
+from absa_jax.schema import TaskName
+
+Count = Annotated[int, Field(ge=1)]
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+NonNegative = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Share = Annotated[float, Field(ge=0, lt=1)]
+
+
+@dataclass(frozen=True)
+class EncoderConfig:
+    name: Annotated[str, Field(min_length=1)] = "sentence-transformers/all-MiniLM-L6-v2"
+    dropout: Share = 0.1
+    casing: Literal["auto", "lower", "keep"] = "auto"
+
+
+@dataclass(frozen=True)
+class GrammarConfig:
+    """The four conditional rules."""
+
+    one_to_many: bool = True
+    mono_implicit: bool = True
+    bi_implicit: bool = True
+    cross_mapping: bool = True
+
+
+@dataclass(frozen=True)
+class ParserConfig:
+    hidden_size: Count = 256
+    dropout: Share = 0.0
+    share_nodes: bool = False
+    whole: bool = False
+
+
+@dataclass(frozen=True)
+class TrainConfig:
+    epochs: Count = 30
+    batch_size: Count = 16
+    learning_rate: Positive = 2e-4
+    head_learning_rate: Positive = 1e-3
+    warmup: Share = 0.1
+    clip_norm: Positive = 1.0
+    freeze_embeddings: bool = True
+    dev_share: Annotated[float, Field(gt=0, lt=1)] = 0.1
+    checkpoint_seconds: NonNegative = 60.0
+
+
+@dataclass(frozen=True)
+class Config:
+    task: TaskName = "quad"
+    seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
+    encoder: EncoderConfig = EncoderConfig()
+    grammar: GrammarConfig = GrammarConfig()
+    parser: ParserConfig = ParserConfig()
+    train: TrainConfig = TrainConfig()
+
+    def settings(self) -> dict[str, Any]:
+        """Every value under its dotted key, such as `train.epochs`."""
+        return _flatten(asdict(self))
+
+    def updated(self, settings: Mapping[str, Any], source: str = "settings") -> "Config":
+        """A copy with `settings`, nested or dotted, applied. Errors name `source`."""
+        known, tables = self.settings(), asdict(self)
+        for key, value in _flatten(settings).items():
+            if key not in known:
+                raise ConfigError(f"{source}: unknown key '{key}'. {_suggest_key(key, known)}")
+            if isinstance(value, bool) and not isinstance(known[key], bool):
+                raise ConfigError(f"{source}: {key} is not a switch. Give it a value.")
+            table, _, name = key.rpartition(".")
+            (tables[table] if table else tables)[name] = value
+        try:
+            return TypeAdapter(Config).validate_python(tables)
+        except ValidationError as error:
+            raise ConfigError(f"{source}: {describe(error)}.") from None
+
+    def with_file(self, path: Path) -> "Config":
+        """A copy with a TOML file applied."""
+        try:
+            settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        except OSError as error:
+            raise ConfigError(f"Cannot read the config {path}: {error.strerror}.") from None
+        except ValueError as error:
+            raise ConfigError(f"{path} is not valid UTF-8 TOML: {error}.") from None
+        return self.updated(settings, str(path))
+
+    def with_assignments(self, assignments: Iterable[str]) -> "Config":
+        """A copy with `key=value` strings applied."""
+        settings = {}
+        for assignment in assignments:
+            key, equals, value = assignment.partition("=")
+            if not equals:
+                raise ConfigError(f"--set {assignment}: write key=value, as in train.epochs=3.")
+            settings[key.strip()] = value.strip().strip("\"'")
+        return self.updated(settings, "--set")
+
+
+def _flatten(tables: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in tables.items():
+        is_table = isinstance(value, Mapping)
+        flat |= _flatten(value, f"{prefix}{key}.") if is_table else {prefix + key: value}
+    return flat
+
+
+def _suggest_key(key: str, known: Iterable[str]) -> str:
+    name = key.rpartition(".")[2]
+    in_other_tables = [other for other in known if other.endswith(f".{name}")]
+    return suggest(in_other_tables[0] if len(in_other_tables) == 1 else key, known)

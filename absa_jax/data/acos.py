@@ -1,0 +1,36 @@
+"""ACOS: a sentence, then tab-separated quads with word offsets."""
+
+import re
+
+from absa_jax.data.fields import parse_polarity, span_of_words
+from absa_jax.schema import POLARITIES, Opinion, Record, Span
+
+EXAMPLE = "the soup was cold<TAB>1,2 FOOD#QUALITY 0 3,4"
+QUAD = re.compile(r"(-?\d+), ?(-?\d+) +(\S.*?) +(\S+) +(-?\d+), ?(-?\d+)")
+
+
+def parse_line(line: str) -> Record:
+    text, tab, labels = line.partition("\t")
+    if not tab:
+        raise ValueError("there is no tab after the sentence")
+    fields = filter(None, (field.strip(' "') for field in labels.split("\t")))
+    return Record(text, [_parse_quad(text, field) for field in fields])
+
+
+def _parse_quad(text: str, field: str) -> Opinion:
+    quad = QUAD.fullmatch(field)
+    if quad is None or QUAD.search(field, quad.start(3)):
+        raise ValueError(f"{field!r} is not one 'start,end CATEGORY polarity start,end'")
+    code = quad[4]
+    if code.lstrip("-").isdecimal() and code not in ("0", "1", "2"):
+        raise ValueError(f"the polarity {code} is not 0 (negative), 1 (neutral) or 2 (positive)")
+    return Opinion(
+        aspect=_term(text, int(quad[1]), int(quad[2])),
+        category=quad[3],
+        opinion=_term(text, int(quad[5]), int(quad[6])),
+        polarity=POLARITIES[int(code)] if code.isdecimal() else parse_polarity(code),
+    )
+
+
+def _term(text: str, start: int, end: int) -> Span | None:
+    return None if start == end == -1 else span_of_words(text, start, end)

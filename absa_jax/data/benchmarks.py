@@ -1,0 +1,101 @@
+"""The public benchmarks by name: from a data folder, or downloaded from a pinned commit."""
+
+import csv
+import hashlib
+import logging
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import platformdirs
+
+from absa_jax.data.files import read_records
+from absa_jax.errors import DataError, suggest
+from absa_jax.schema import Record, TaskName
+
+log = logging.getLogger(__name__)
+
+HOST = "https://raw.githubusercontent.com"
+DATA_VARIABLE = "ABSA_JAX_DATA"
+_HERE = Path(__file__).parent
+
+_ASTE = {name: f"aste-{name}" for name in ("lap14", "rest14", "rest15", "rest16")}
+_ASTE |= {"laptop": "aste-lap14", "restaurant": "aste-rest14"}
+_BENCHMARKS = {
+    "quad": {
+        "laptop": "acos-laptop",
+        "restaurant": "acos-restaurant",
+        "rest15": "asqp-rest15",
+        "rest16": "asqp-rest16",
+    },
+    "triple": _ASTE,
+    "pair": _ASTE,
+}
+
+
+@dataclass(frozen=True)
+class Source:
+    """One file of a GitHub repository, pinned."""
+
+    repo: str
+    commit: str
+    path: str
+    sha256: str
+
+    @property
+    def url(self) -> str:
+        return f"{HOST}/{self.repo}/{self.commit}/{self.path}"
+
+    def under(self, folder: Path) -> Path:
+        return folder / self.repo / self.path
+
+
+def load_benchmark(
+    task: TaskName, domain: str, split: str, data_dir: Path | None = None
+) -> list[Record]:
+    """The train, dev or test split of the benchmark that `domain` names for `task`."""
+    if domain == "demo":
+        return read_records(_HERE / "demo" / f"{split}.jsonl")
+    return read_records(fetch(find_source(task, domain, split), data_dir))
+
+
+def find_source(task: TaskName, domain: str, split: str) -> Source:
+    names = _BENCHMARKS[task]
+    if domain not in names:
+        raise DataError(
+            f"--task {task} has no domain '{domain}'. {suggest(domain, [*names, 'demo'])}"
+        )
+    with (_HERE / "sources.tsv").open(encoding="utf-8") as table:
+        sources = {(row[0], row[1]): Source(*row[2:]) for row in csv.reader(table, delimiter="\t")}
+    return sources[names[domain], split]
+
+
+def fetch(source: Source, data_dir: Path | None = None) -> Path:
+    """The path of a checked copy of `source`. With a data folder, nothing is downloaded."""
+    folder = data_dir or os.environ.get(DATA_VARIABLE)
+    if not folder:
+        return _download(source)
+    path = source.under(Path(folder).expanduser())
+    if not path.is_file():
+        raise DataError(
+            f"{path} is missing. Download {source.url} and save it there, or drop "
+            f"{DATA_VARIABLE} and --data-dir to have it downloaded."
+        )
+    if hashlib.sha256(path.read_bytes()).hexdigest() != source.sha256:
+        log.warning("%s differs from the published file, so scores on it may not compare.", path)
+    return path
+
+
+def _download(source: Source) -> Path:
+    import pooch  # Slow to import, and rarely needed.
+
+    path = source.under(platformdirs.user_cache_path("absa-jax") / "data")
+    try:
+        pooch.retrieve(source.url, f"sha256:{source.sha256}", fname=path.name, path=path.parent)
+    except (OSError, ValueError) as error:
+        cause = "its checksum is wrong" if isinstance(error, ValueError) else type(error).__name__
+        raise DataError(
+            f"Cannot download {source.url} ({cause}). Fetch it another way and save it as "
+            f"{path}, or as {source.under(Path('DIR'))} with {DATA_VARIABLE}=DIR."
+        ) from None
+    return path

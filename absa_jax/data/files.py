@@ -1,0 +1,69 @@
+"""Reads a file in any of the formats, and writes records."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from absa_jax.data import acos, asqp, aste, jsonl
+from absa_jax.data.fields import HASHES
+from absa_jax.errors import DataError
+from absa_jax.schema import Record
+
+MAX_LINE = 1_000_000
+
+# The first format whose mark is on any line reads every line.
+_FORMATS = (
+    (re.compile(r'^\s*\{\s*"'), jsonl),
+    (re.compile(r"####\s*\[\s*[(\[]\s*\["), aste),
+    (HASHES, asqp),
+    (re.compile(r"\t\s*\S|\d,-?\d+ \S+ \d -?\d+,-?\d"), acos),
+)
+
+
+def read_records(path: Path) -> list[Record]:
+    """Reads records, ACOS, ASQP, ASTE or unlabelled sentences, told apart by their content."""
+    lines = _read_lines(path)
+    parse_line, example = _choose_format(list(lines.values()))
+    records = []
+    for number, line in lines.items():
+        origin = f"{path}, line {number}"
+        try:
+            records.append(replace(parse_line(line), origin=origin))
+        except ValueError as error:
+            raise DataError(f"{origin}: {error}. A line should look like: {example}") from None
+    return records
+
+
+def write_records(records: Iterable[Record], path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("w", encoding="utf-8") as file:
+        file.writelines(jsonl.format_line(record) + "\n" for record in records)
+
+
+def _read_lines(path: Path) -> dict[int, str]:
+    """The lines that are not blank, by number."""
+    try:
+        content = path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise DataError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    except UnicodeDecodeError as error:
+        number = error.object.count(b"\n", 0, error.start) + 1
+        raise DataError(f"{path}, line {number}: not UTF-8. Save the file as UTF-8.") from None
+    lines = {number: line for number, line in enumerate(content.split("\n"), 1) if line.strip()}
+    if not lines:
+        raise DataError(f"{path} is empty. Give a file with one sentence a line.")
+    for number, line in lines.items():
+        if len(line) > MAX_LINE:
+            raise DataError(
+                f"{path}, line {number}: {len(line):,} characters, and the limit is "
+                f"{MAX_LINE:,}. Put one sentence on each line."
+            )
+    return lines
+
+
+def _choose_format(lines: Sequence[str]) -> tuple[Callable[[str], Record], str]:
+    for mark, file_format in _FORMATS:
+        if any(map(mark.search, lines)):
+            return file_format.parse_line, file_format.EXAMPLE
+    return lambda line: Record(line.rstrip("\t"), annotated=False), ""

@@ -1,0 +1,106 @@
+"""Our own format: one record a line, as JSON."""
+
+import json
+from typing import Annotated, Any
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    StringConstraints,
+    ValidationError,
+    model_validator,
+)
+
+from absa_jax.data.fields import parse_polarity, place_terms
+from absa_jax.errors import describe
+from absa_jax.schema import ABSENT, Opinion, Record, Span, Term
+
+EXAMPLE = (
+    '{"text": "Cold soup", "opinions": [{"aspect": {"text": "soup", "start": 5, "end": 9}, '
+    '"category": "FOOD#QUALITY", "opinion": null, "polarity": "negative"}]}'
+)
+
+
+class _Object(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fold_keys(cls, value: Any) -> Any:
+        if not isinstance(value, dict):
+            raise ValueError("should be a JSON object")
+        return {key.strip().lower(): item for key, item in value.items()}
+
+
+class _Span(_Object):
+    text: str | None = None
+    start: int | None = None
+    end: int | None = None
+
+
+_Term = Annotated[_Span, BeforeValidator(lambda v: {"text": v} if isinstance(v, str) else v)]
+
+
+class _Opinion(_Object):
+    aspect: _Term | None = None
+    category: Annotated[str, StringConstraints(strip_whitespace=True)] | None = None
+    opinion: _Term | None = None
+    polarity: str | None = None
+    confidence: float | None = None
+
+
+class _Record(_Object):
+    text: str
+    opinions: list[_Opinion] | None = None
+    id: str | int | None = None
+
+
+def parse_line(line: str) -> Record:
+    try:
+        raw = _Record.model_validate_json(line)
+    except ValidationError as error:
+        if error.errors()[0]["type"] == "json_invalid":
+            raise ValueError("it is not one complete JSON object") from None
+        raise ValueError(describe(error)) from None
+    opinions = [_opinion(raw.text, opinion) for opinion in raw.opinions or []]
+    return Record(raw.text, opinions, raw.id, annotated=raw.opinions is not None)
+
+
+def format_line(record: Record) -> str:
+    return json.dumps(record.to_dict(), ensure_ascii=False)
+
+
+def _opinion(text: str, raw: _Opinion) -> Opinion:
+    aspect, opinion = place_terms(text, _term(text, raw, "aspect"), _term(text, raw, "opinion"))
+    polarity = parse_polarity(raw.polarity) if raw.polarity else None
+    return Opinion(aspect, raw.category or None, opinion, polarity, raw.confidence)
+
+
+def _term(text: str, raw: _Opinion, part: str) -> Term:
+    if part not in raw.model_fields_set:
+        return ABSENT
+    match getattr(raw, part):
+        case None:
+            return None
+        case _Span(text=str(words), start=None, end=None):
+            return Span(words)
+        case _Span(text=words, start=int(start), end=int(end)):
+            return _checked_span(text, part, words, start, end)
+    raise ValueError(f"the {part} needs a 'text', or a 'start' and an 'end'")
+
+
+def _checked_span(text: str, part: str, words: str | None, start: int, end: int) -> Span:
+    if not 0 <= start < end <= len(text):
+        raise ValueError(
+            f"the {part}'s offsets {start} to {end} are not a span of a text of "
+            f"{len(text)} characters"
+        )
+    found = text[start:end]
+    if words is not None and words.strip().casefold() != found.strip().casefold():
+        raise ValueError(
+            f"the {part} is {words!r}, but characters {start} to {end} of the text are {found!r}"
+        )
+    # A selection made with a mouse often takes a space along.
+    start += len(found) - len(found.lstrip())
+    return Span(found.strip(), start, start + len(found.strip()))

@@ -1,0 +1,96 @@
+"""The parts of a transformer layer. Activations are `[tokens, width]` outside attention."""
+
+import functools
+from collections.abc import Callable
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from flax import linen as nn
+from jaxtyping import Array, Float, Int
+
+from absa_jax.encoders.architecture import Architecture
+from absa_jax.encoders.dropout import Dropout
+
+_ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
+    "relu": jax.nn.relu,
+    "gelu": lambda x: 0.5 * x * (1 + jax.lax.erf(x * 0.5**0.5)),
+    "gelu_tanh": functools.partial(jax.nn.gelu, approximate=True),
+}
+
+
+def projection(architecture: Architecture, size: int, name: str) -> nn.Module:
+    """Makes every weight matmul of the encoder."""
+    return nn.Dense(size, use_bias=architecture.family == "bert", name=name)
+
+
+def norm(architecture: Architecture, name: str) -> nn.Module:
+    kind = nn.LayerNorm if architecture.family == "bert" else nn.RMSNorm
+    return kind(epsilon=architecture.norm_epsilon, use_fast_variance=False, name=name)
+
+
+def relative_buckets(length: int, buckets: int, distance: int) -> Int[np.ndarray, "length length"]:
+    """T5's bucket for each query and key: exact when they are near, logarithmic when far."""
+    offset = np.arange(length)[None, :] - np.arange(length)[:, None]
+    gap, per_side, exact = np.abs(offset), buckets // 2, buckets // 4
+    # The nudge keeps a gap that lies exactly on a bucket's edge from rounding down.
+    far = np.log(np.maximum(gap, 1) / exact) / np.log(distance / exact) * (per_side - exact) + 1e-6
+    bucket = np.where(gap < exact, gap, np.minimum(exact + far.astype(int), per_side - 1))
+    return bucket + per_side * (offset > 0)
+
+
+class Attention(nn.Module):
+    architecture: Architecture
+    dropout: float
+
+    @nn.compact
+    def __call__(
+        self, x: Float[Array, "tokens width"], bias: Float[Array, "rows _ length length"]
+    ) -> Float[Array, "tokens width"]:
+        a = self.architecture
+        rows, length = bias.shape[0], bias.shape[-1]
+        fused = projection(a, 3 * a.heads * a.head_size, "qkv")(x)
+        fused = fused.reshape(rows, length, 3, a.heads, a.head_size)
+        query, key, value = jnp.unstack(fused.transpose(2, 0, 3, 1, 4))
+        if a.family == "bert":
+            query *= a.head_size**-0.5
+        weights = jax.nn.softmax(jnp.einsum("rhqd,rhkd->rhqk", query, key) + bias)
+        mixed = jnp.einsum("rhqk,rhkd->rqhd", Dropout(self.dropout)(weights), value)
+        return projection(a, a.width, "output")(mixed.reshape(rows * length, -1))
+
+
+class FeedForward(nn.Module):
+    architecture: Architecture
+    dropout: float
+
+    @nn.compact
+    def __call__(self, x: Float[Array, "tokens width"]) -> Float[Array, "tokens width"]:
+        a = self.architecture
+        inner = _ACTIVATIONS[a.activation](projection(a, a.feed_forward_size, "input")(x))
+        if a.gated:
+            inner *= projection(a, a.feed_forward_size, "gate")(x)
+        if a.family == "t5":
+            inner = Dropout(self.dropout)(inner)
+        return projection(a, a.width, "output")(inner)
+
+
+class Layer(nn.Module):
+    architecture: Architecture
+    dropout: float
+
+    @nn.compact
+    def __call__(
+        self, x: Float[Array, "tokens width"], bias: Float[Array, "rows _ length length"]
+    ) -> Float[Array, "tokens width"]:
+        a = self.architecture
+
+        def residual(x: Array, block: Callable[[Array], Array], normalize: nn.Module) -> Array:
+            drop = Dropout(self.dropout)
+            if a.family == "t5":
+                return x + drop(block(normalize(x)))
+            return normalize(x + drop(block(x)))
+
+        attention = functools.partial(Attention(a, self.dropout, name="attention"), bias=bias)
+        feed_forward = FeedForward(a, self.dropout, name="feed_forward")
+        x = residual(x, attention, norm(a, "attention_norm"))
+        return residual(x, feed_forward, norm(a, "feed_forward_norm"))

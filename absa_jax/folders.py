@@ -1,0 +1,31 @@
+"""The names inside run folders and model folders."""
+
+from pathlib import Path
+
+from absa_jax.errors import ModelError
+
+MANIFEST = "model.json"
+
+RUN_IDENTITY = "run.json"
+RUN_LOG = "log.jsonl"
+RUN_DEV = "dev.jsonl"
+RUN_CHECKPOINTS = "checkpoints"
+RUN_MODEL = "model"
+
+
+def find_model_folder(path: Path) -> Path:
+    """`path` if it is a model folder, or the model folder inside it if it is a run folder."""
+    path = path.expanduser()
+    for folder in (path, path / RUN_MODEL):
+        if (folder / MANIFEST).is_file():
+            return folder
+    if (path / RUN_IDENTITY).is_file():
+        raise ModelError(
+            f"The run in {path} has not finished, so it has no model yet. "
+            "Repeat its training command to resume it."
+        )
+    cause = f"it has no {MANIFEST}" if path.is_dir() else "there is no such folder"
+    raise ModelError(
+        f"{path} is not a model: {cause}. Give a folder that training wrote. "
+        "To make one: absa train --domain demo"
+    )

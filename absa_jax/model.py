@@ -1,0 +1,34 @@
+"""A model: a segmenter, an encoder and a task's head, with their parameters."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from absa_jax.config import Config
+from absa_jax.encoders import Encoder
+from absa_jax.opinion_tree.task import OpinionTreeTask
+from absa_jax.schema import Record
+from absa_jax.task import Params, Task
+from absa_jax.text import Segmenter
+
+
+@dataclass(frozen=True)
+class Model:
+    config: Config
+    segmenter: Segmenter
+    encoder: Encoder
+    task: Task
+    params: Params
+    """Under the keys `encoder` and `head`."""
+    domain: str | None = None
+    """The benchmark that it was trained on, if any."""
+
+
+def fit_task(config: Config, segmenter: Segmenter, records: Sequence[Record]) -> Task:
+    """The task that `config` names, with a vocabulary from training records."""
+    return OpinionTreeTask.fit(config, segmenter, records)
+
+
+def restore_task(config: Config, segmenter: Segmenter, vocabulary: Any) -> Task:
+    """The task that `config` names, with a stored vocabulary."""
+    return OpinionTreeTask.restore(config, segmenter, vocabulary)

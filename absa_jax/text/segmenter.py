@@ -1,0 +1,80 @@
+"""Cuts a text into words, which terms are made of, and words into the encoder's subwords."""
+
+import functools
+import unicodedata
+from dataclasses import dataclass
+
+import regex
+from tokenizers import Tokenizer
+
+from absa_jax.errors import DataError
+from absa_jax.schema import Record
+
+MAX_SUBWORDS = 512
+MAX_CHARACTERS = 50_000
+
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+_INVISIBLE = r"[\s\p{Cc}\p{Cf}\p{Cs}]"
+# A run of letters and digits, or any other visible character by itself: `didn ' t`.
+_WORD = rf"(?:(?!{_UNSPACED})[\p{{L}}\p{{N}}]\p{{M}}*)+|(?!{_INVISIBLE})\X"
+_PLAIN_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
+
+
+@dataclass(frozen=True)
+class TextRules:
+    """How a model reads text. Its folder records them, so that it always reads the same way."""
+
+    lowercase: bool
+    word_pattern: str = _WORD
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    """For each word of a text, its character offsets and its subword ids."""
+
+    offsets: list[tuple[int, int]]
+    subwords: list[tuple[int, ...]]
+
+
+class Segmenter:
+    """Applies a model's text rules and its encoder's tokenizer."""
+
+    def __init__(self, tokenizer: Tokenizer, rules: TextRules) -> None:
+        # Some tokenizer files pad and truncate by themselves.
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+        self.tokenizer = tokenizer
+        self.rules = rules
+        self._words = regex.compile(rules.word_pattern)
+        self.subwords = functools.lru_cache(maxsize=1 << 16)(self._subwords)
+
+        probe = tokenizer.encode("a")
+        inner = [at for at, special in enumerate(probe.special_tokens_mask) if not special]
+        self.opening: tuple[int, ...] = tuple(probe.ids[: inner[0]])
+        self.closing: tuple[int, ...] = tuple(probe.ids[inner[-1] + 1 :])
+        unknown = map(tokenizer.token_to_id, ("[UNK]", "<unk>"))
+        self._unknown: int = next((token for token in unknown if token is not None), 0)
+
+    def __call__(self, record: Record) -> Sentence:
+        """Segments a record's text, or refuses it if it is too long for an encoder."""
+        _check_length(record, len(record.text), MAX_CHARACTERS, "characters")
+        words = list(self._words.finditer(record.text))
+        subwords = [self.subwords(word[0]) for word in words]
+        _check_length(record, sum(map(len, subwords)), MAX_SUBWORDS, "subwords")
+        return Sentence([word.span() for word in words], subwords)
+
+    def _subwords(self, word: str) -> tuple[int, ...]:
+        word = unicodedata.normalize("NFKC", word).translate(_PLAIN_QUOTES)
+        if self.rules.lowercase:
+            word = word.lower()
+        # Byte-level tokenizers know that a word starts here only by the space.
+        ids = self.tokenizer.encode(f" {word}", add_special_tokens=False).ids
+        return tuple(ids) or (self._unknown,)
+
+
+def _check_length(record: Record, length: int, limit: int, unit: str) -> None:
+    if length > limit:
+        raise DataError(
+            f"{record.origin}: {length:,} {unit}, and the limit is {limit:,}. "
+            "Split it into sentences."
+        )

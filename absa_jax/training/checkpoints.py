@@ -1,0 +1,101 @@
+"""Orbax checkpoints, which hold all that resuming needs."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from types import TracebackType
+from typing import Any, Self
+
+import jax
+import orbax.checkpoint as ocp
+
+from absa_jax.errors import TrainingError
+from absa_jax.task import Params
+from absa_jax.training.step import State
+
+
+@dataclass
+class Progress:
+    """How far a run has come."""
+
+    state: State
+    best: Params
+    """The trained parameters of the best epoch so far."""
+    epochs: list[dict[str, Any]] = field(default_factory=list)
+    """The log's entries."""
+    losses: list[float] = field(default_factory=list)
+    """Those of the current epoch."""
+
+    @property
+    def best_epoch(self) -> dict[str, Any]:
+        """On a tie the later epoch wins, having trained longer."""
+        return max(reversed(self.epochs), key=lambda entry: entry["dev"]["f1"])
+
+
+class Checkpoints:
+    """Keeps the latest checkpoint. The one before goes only when the new one is whole."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder.resolve()
+        self._manager = ocp.CheckpointManager(
+            self._folder,
+            options=ocp.CheckpointManagerOptions(
+                preservation_policy=ocp.checkpoint_managers.LatestN(1),
+                cleanup_tmp_directories=True,
+            ),
+            # Weights hardly compress, and trying takes processor time from training.
+            item_handlers={
+                "arrays": ocp.PyTreeCheckpointHandler(use_compression=False),
+                "history": ocp.JsonCheckpointHandler(),
+            },
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        self._manager.close()  # Waits for a save that is under way.
+
+    @property
+    def latest_step(self) -> int | None:
+        step: int | None = self._manager.latest_step()
+        return step
+
+    def save(self, progress: Progress) -> None:
+        self._manager.save(
+            int(progress.state.step),
+            args=ocp.args.Composite(
+                arrays=ocp.args.PyTreeSave(_arrays(progress)),
+                history=ocp.args.JsonSave(
+                    {"epochs": list(progress.epochs), "losses": list(progress.losses)}
+                ),
+            ),
+        )
+
+    def restore(self, like: Progress) -> Progress:
+        """The latest checkpoint, in the shapes and on the devices of `like`."""
+        shapes = jax.tree.map(ocp.utils.to_shape_dtype_struct, _arrays(like))
+        placement = ocp.checkpoint_utils.construct_restore_args(shapes)
+        try:
+            stored = self._manager.restore(
+                self.latest_step,
+                args=ocp.args.Composite(
+                    arrays=ocp.args.PyTreeRestore(shapes, restore_args=placement),
+                    history=ocp.args.JsonRestore(),
+                ),
+            )
+            return Progress(**stored["arrays"], **stored["history"])
+        except Exception as error:  # Orbax raises plain `Exception` for a failed read.
+            damaged = self._folder / str(self.latest_step)
+            raise TrainingError(
+                f"The checkpoint {damaged} is damaged ({type(error).__name__}). Delete it and "
+                "repeat the command, to go on from the one before or from the start."
+            ) from None
+
+
+def _arrays(progress: Progress) -> dict[str, Any]:
+    return {"state": progress.state, "best": progress.best}

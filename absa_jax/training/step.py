@@ -1,0 +1,87 @@
+"""One optimiser step, for any task."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import optax
+from jaxtyping import Array, ArrayLike, Float, Int, PRNGKeyArray
+
+from absa_jax.config import TrainConfig
+from absa_jax.model import Model
+from absa_jax.task import Params
+from absa_jax.training.batches import Batch
+
+
+class State(NamedTuple):
+    step: Int[Array, ""]
+    params: Params
+    """The trained parameters only."""
+    optimizer: optax.OptState
+
+
+StepFunction = Callable[[State, Params, Batch], tuple[State, Float[Array, ""]]]
+
+
+def split_frozen(params: Params, config: TrainConfig) -> tuple[Params, Params]:
+    """The parameters to train, and the encoder's frozen ones."""
+    trained = dict(params["encoder"])
+    frozen = {"subwords": trained.pop("subwords")} if config.freeze_embeddings else {}
+    return params | {"encoder": trained}, frozen
+
+
+def join_frozen(trained: Params, frozen: Params) -> Params:
+    return trained | {"encoder": trained["encoder"] | frozen}
+
+
+def make_optimizer(config: TrainConfig, steps: int) -> optax.GradientTransformation:
+    """Adam on clipped gradients, at rates that rise in a line and then fall in one to 0."""
+    warmup = max(config.warmup * steps, 1)
+
+    def share_of_peak(step: ArrayLike) -> Array:
+        return jnp.minimum((step + 1) / warmup, (steps - step) / max(steps - warmup, 1)).clip(max=1)
+
+    def adam(peak: float) -> optax.GradientTransformation:
+        return optax.adam(lambda step: peak * share_of_peak(step))
+
+    parts = {"encoder": adam(config.learning_rate), "head": adam(config.head_learning_rate)}
+    return optax.chain(
+        optax.clip_by_global_norm(config.clip_norm),
+        optax.partition(parts, {name: name for name in parts}),
+    )
+
+
+def initial_state(trained: Params, optimizer: optax.GradientTransformation) -> State:
+    """A state with its own copy of the parameters, since each step donates them."""
+    params = jax.tree.map(jnp.array, trained)
+    return State(jnp.zeros((), jnp.int32), params, jax.jit(optimizer.init)(params))
+
+
+def make_step(model: Model, optimizer: optax.GradientTransformation) -> StepFunction:
+    """A jitted `(state, frozen, batch) -> (state, loss)`.
+
+    The loss is NaN if the gradient is not finite, so one check guards the next checkpoint.
+    """
+    encoder, task, config = model.encoder, model.task, model.config
+
+    def batch_loss(trained: Params, frozen: Params, batch: Batch, key: PRNGKeyArray) -> Array:
+        params = join_frozen(trained, frozen)
+        encoder_key, *keys = jax.random.split(key, 1 + len(batch.groups))
+        vectors = encoder.encode(params["encoder"], batch.rows, encoder_key)
+        total = jnp.zeros(())
+        for group, group_key in zip(batch.groups, keys, strict=True):
+            picks, sizes, targets = jax.tree.map(jnp.asarray, group)
+            losses = task.loss(params["head"], vectors[picks], sizes, targets, group_key)
+            total += jnp.where(sizes > 0, losses, 0).sum()
+        # A constant, so that a sentence weighs the same in a small batch as in a full one.
+        return total / config.train.batch_size
+
+    def step(state: State, frozen: Params, batch: Batch) -> tuple[State, Float[Array, ""]]:
+        key = jax.random.fold_in(jax.random.key(config.seed), state.step)
+        loss, gradients = jax.value_and_grad(batch_loss)(state.params, frozen, batch, key)
+        updates, optimizer_state = optimizer.update(gradients, state.optimizer, state.params)
+        state = State(state.step + 1, optax.apply_updates(state.params, updates), optimizer_state)
+        return state, jnp.where(jnp.isfinite(optax.tree.norm(gradients)), loss, jnp.nan)
+
+    return jax.jit(step, donate_argnums=0)
