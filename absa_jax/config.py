@@ -19,7 +19,7 @@ Share = Annotated[float, Field(ge=0, lt=1)]
 
 @dataclass(frozen=True)
 class EncoderConfig:
-    name: Annotated[str, Field(min_length=1)] = "sentence-transformers/all-MiniLM-L6-v2"
+    name: Annotated[str, Field(min_length=1)] = "sentence-transformers/all-MiniLM-L12-v2"
     dropout: Share = 0.1
     casing: Literal["auto", "lower", "keep"] = "auto"
 
@@ -37,16 +37,14 @@ class GrammarConfig:
 @dataclass(frozen=True)
 class ParserConfig:
     hidden_size: Count = 256
-    dropout: Share = 0.0
-    share_nodes: bool = False
-    whole: bool = False
+    share_label_parts: bool = True
 
 
 @dataclass(frozen=True)
 class TrainConfig:
-    epochs: Count = 30
+    epochs: Count = 15
     batch_size: Count = 16
-    learning_rate: Positive = 2e-4
+    learning_rate: Positive = 1.5e-4
     head_learning_rate: Positive = 1e-3
     warmup: Share = 0.1
     clip_norm: Positive = 1.0

@@ -8,7 +8,7 @@ import numpy as np
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from absa_jax.schema import Opinion, Record
-from absa_jax.text import Sentence
+from absa_jax.text import Words
 
 Params = dict[str, Any]
 PyTree = Any
@@ -22,7 +22,7 @@ class Example:
     amount, filling with -1.
     """
 
-    sentence: Sentence
+    words: Words
     tokens: Int[np.ndarray, " tokens"]
     """The encoder's input."""
     picks: Int[np.ndarray, "places picks"]

@@ -6,20 +6,24 @@ from absa_jax.data.fields import parse_polarity, span_of_words
 from absa_jax.schema import POLARITIES, Opinion, Record, Span
 
 EXAMPLE = "the soup was cold<TAB>1,2 FOOD#QUALITY 0 3,4"
-QUAD = re.compile(r"(-?\d+), ?(-?\d+) +(\S.*?) +(\S+) +(-?\d+), ?(-?\d+)")
+# As a spreadsheet quotes a cell. A quotation mark of the sentence itself is a word: `" so "`.
+_QUOTED = re.compile(r'"(?! )((?:[^"]|"")*)"')
+_QUAD = re.compile(r"(-?\d+), ?(-?\d+) +(\S.*?) +(\S+) +(-?\d+), ?(-?\d+)")
 
 
 def parse_line(line: str) -> Record:
     text, tab, labels = line.partition("\t")
     if not tab:
         raise ValueError("there is no tab after the sentence")
+    if quoted := _QUOTED.fullmatch(text):
+        text = quoted[1].replace('""', '"')
     fields = filter(None, (field.strip(' "') for field in labels.split("\t")))
     return Record(text, [_parse_quad(text, field) for field in fields])
 
 
 def _parse_quad(text: str, field: str) -> Opinion:
-    quad = QUAD.fullmatch(field)
-    if quad is None or QUAD.search(field, quad.start(3)):
+    quad = _QUAD.fullmatch(field)
+    if quad is None or _QUAD.search(field, quad.start(3)):
         raise ValueError(f"{field!r} is not one 'start,end CATEGORY polarity start,end'")
     code = quad[4]
     if code.lstrip("-").isdecimal() and code not in ("0", "1", "2"):

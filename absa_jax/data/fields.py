@@ -39,7 +39,7 @@ def split_at_hashes(line: str, fields: int) -> tuple[str, list[Any]]:
 
 def span_of_words(text: str, start: int, end: int) -> Span:
     """The span of the space-separated words `start` to `end`, end exclusive."""
-    words = [word.span() for word in re.finditer(r"[^ ]+", text)]
+    words = [word.span() for word in re.finditer(r"\S+", text)]
     if not 0 <= start <= end <= len(words):
         raise ValueError(f"words {start} to {end} are not in a sentence of {len(words)} words")
     if start == end:  # ACOS Restaurant has one. It stays, as a term that nothing matches.

@@ -14,7 +14,7 @@ MAX_LINE = 1_000_000
 
 # The first format whose mark is on any line reads every line.
 _FORMATS = (
-    (re.compile(r'^\s*\{\s*"'), jsonl),
+    (re.compile(r'^[\s\[]*\{\s*("|$)'), jsonl),
     (re.compile(r"####\s*\[\s*[(\[]\s*\["), aste),
     (HASHES, asqp),
     (re.compile(r"\t\s*\S|\d,-?\d+ \S+ \d -?\d+,-?\d"), acos),
@@ -32,6 +32,11 @@ def read_records(path: Path) -> list[Record]:
             records.append(replace(parse_line(line), origin=origin))
         except ValueError as error:
             raise DataError(f"{origin}: {error}. A line should look like: {example}") from None
+    if parse_line is acos.parse_line and not records[0].opinions:
+        raise DataError(
+            f"{records[0].origin}: the first line has no quads. Delete it if it is a title, or "
+            "move it down if it is a sentence with no opinion."
+        )
     return records
 
 

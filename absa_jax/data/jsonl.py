@@ -61,7 +61,7 @@ def parse_line(line: str) -> Record:
         raw = _Record.model_validate_json(line)
     except ValidationError as error:
         if error.errors()[0]["type"] == "json_invalid":
-            raise ValueError("it is not one complete JSON object") from None
+            raise ValueError("it is not one whole JSON object by itself") from None
         raise ValueError(describe(error)) from None
     opinions = [_opinion(raw.text, opinion) for opinion in raw.opinions or []]
     return Record(raw.text, opinions, raw.id, annotated=raw.opinions is not None)
@@ -97,7 +97,7 @@ def _checked_span(text: str, part: str, words: str | None, start: int, end: int)
             f"{len(text)} characters"
         )
     found = text[start:end]
-    if words is not None and words.strip().casefold() != found.strip().casefold():
+    if words is not None and words.casefold().split() != found.casefold().split():
         raise ValueError(
             f"the {part} is {words!r}, but characters {start} to {end} of the text are {found!r}"
         )

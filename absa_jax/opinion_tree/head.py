@@ -4,10 +4,9 @@ from typing import cast
 
 import jax.numpy as jnp
 from flax import linen as nn
-from jaxtyping import Array, Float, PRNGKeyArray
+from jaxtyping import Array, Float
 
 from absa_jax.config import ParserConfig
-from absa_jax.encoders.dropout import Dropout
 from absa_jax.opinion_tree.labels import LabelSet
 from absa_jax.opinion_tree.spans import SpanMLP, fenceposts
 from absa_jax.task import Params
@@ -23,7 +22,8 @@ class LabelLayer(nn.Module):
     def __call__(self) -> tuple[Float[Array, "hidden labels"], Float[Array, " labels"]]:
         hidden, count = self.config.hidden_size, len(self.labels.labels)
         kernel = self.param("kernel", nn.initializers.normal(0.01), (hidden, count))
-        if self.config.share_nodes:
+        if self.config.share_label_parts:
+            # A rare label learns from the others that have its category or its polarity.
             parts = self.labels.shared_parts()
             kernel += self.param("parts", nn.initializers.zeros, (hidden, len(parts))) @ parts
         return kernel, self.param("bias", nn.initializers.zeros, (count,))
@@ -39,27 +39,22 @@ class SpanHead(nn.Module):
     ) -> tuple[SpanMLP, Float[Array, "batch posts width"]]:
         """The MLP, and the fenceposts from the vectors on their left and right."""
         width, hidden = neighbours.shape[-1], self.config.hidden_size
-        left, right = jnp.unstack(Dropout(self.config.dropout)(neighbours), axis=2)
+        left, right = jnp.unstack(neighbours, axis=2)
         # T5 has no start token to stand left of the first fencepost.
         left = left.at[:, 0].set(self.param("start", nn.initializers.zeros, (width,)))
-        posts = jnp.concatenate([left, right], -1) if self.config.whole else fenceposts(left, right)
         mlp = SpanMLP(
-            self.param("kernel", nn.initializers.lecun_normal(), (posts.shape[-1], hidden)),
+            self.param("kernel", nn.initializers.lecun_normal(), (width, hidden)),
             self.param("bias", nn.initializers.zeros, (hidden,)),
             self.param("norm_scale", nn.initializers.ones, (hidden,)),
             self.param("norm_bias", nn.initializers.zeros, (hidden,)),
             *LabelLayer(self.config, self.labels, name="labels")(),
         )
-        return mlp, posts
+        return mlp, fenceposts(left, right)
 
     @nn.nowrap
     def prepare(
-        self,
-        params: Params,
-        neighbours: Float[Array, "batch posts 2 width"],
-        key: PRNGKeyArray | None = None,
+        self, params: Params, neighbours: Float[Array, "batch posts 2 width"]
     ) -> tuple[SpanMLP, Float[Array, "batch posts width"]]:
-        """The head as a pure function. A `key` turns dropout on."""
-        rngs = {} if key is None else {"dropout": key}
-        mlp, posts = self.apply({"params": params}, neighbours, rngs=rngs)
+        """The head as a pure function."""
+        mlp, posts = self.apply({"params": params}, neighbours)
         return mlp, cast(Array, posts)

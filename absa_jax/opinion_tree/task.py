@@ -45,7 +45,7 @@ class OpinionTreeTask:
     @classmethod
     def fit(cls, config: Config, segmenter: Segmenter, records: Sequence[Record]) -> Self:
         grammar = Grammar(config.grammar)
-        trees = (grammar.to_tree(align(r, segmenter(r), config.task)[0]) for r in records)
+        trees = (grammar.to_tree(align(r, segmenter(r).words, config.task)[0]) for r in records)
         labels = {node.label for tree in trees for node in tree}
         if not labels:
             raise DataError(
@@ -68,13 +68,13 @@ class OpinionTreeTask:
         # A fencepost lies between the last subword of one word and the first of the next.
         right = np.cumsum([len(opening), *map(len, words)], dtype=np.int32)
         picks = np.stack([right - 1, right], axis=1).clip(0, len(tokens) - 1)
-        return Example(sentence, tokens, picks, size=len(words))
+        return Example(sentence.words, tokens, picks, size=len(words))
 
     def training_examples(self, records: Sequence[Record]) -> list[Example]:
         examples, total, held = [], 0, 0
         for record in records:
             example = self.featurize(record)
-            quads, problems = align(record, example.sentence, self._name)
+            quads, problems = align(record, example.words, self._name)
             for problem in problems:
                 log.warning("%s", problem)
             tree = self._grammar.to_tree(quads)
@@ -98,7 +98,7 @@ class OpinionTreeTask:
         targets: Tree,
         key: PRNGKeyArray,
     ) -> Float[Array, " batch"]:
-        mlp, posts = self.head.prepare(params, vectors, key)
+        mlp, posts = self.head.prepare(params, vectors)
 
         def score_tree(tree: Tree) -> Float[Array, " batch"]:
             return sum_labels(span_scores(mlp, posts, flatten(tree.start), flatten(tree.end)), tree)
@@ -117,7 +117,7 @@ class OpinionTreeTask:
         return cky(scores, sizes, self.chart_grammar)
 
     def decode(self, text: str, example: Example, output: Tree) -> list[Opinion]:
-        if not example.sentence.offsets:  # The fake words alone must not make an opinion.
+        if not example.words:  # The fake words alone must not make an opinion.
             return []
         quads = self._grammar.to_quads(self._labels.to_nodes(output))
-        return [to_opinion(quad, text, example.sentence) for quad in quads]
+        return [to_opinion(quad, text, example.words) for quad in quads]

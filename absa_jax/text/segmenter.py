@@ -3,6 +3,7 @@
 import functools
 import unicodedata
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import regex
 from tokenizers import Tokenizer
@@ -13,10 +14,14 @@ from absa_jax.schema import Record
 MAX_SUBWORDS = 512
 MAX_CHARACTERS = 50_000
 
+Words = list[tuple[int, int]]
+"""The character offsets of each word of a text."""
+
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 _INVISIBLE = r"[\s\p{Cc}\p{Cf}\p{Cs}]"
 # A run of letters and digits, or any other visible character by itself: `didn ' t`.
 _WORD = rf"(?:(?!{_UNSPACED})[\p{{L}}\p{{N}}]\p{{M}}*)+|(?!{_INVISIBLE})\X"
+_compile = functools.cache(regex.compile)
 _PLAIN_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 
 
@@ -27,13 +32,14 @@ class TextRules:
     lowercase: bool
     word_pattern: str = _WORD
 
+    def find_words(self, text: str) -> Words:
+        return [word.span() for word in _compile(self.word_pattern).finditer(text)]
 
-@dataclass(frozen=True, slots=True)
-class Sentence:
-    """For each word of a text, its character offsets and its subword ids."""
 
-    offsets: list[tuple[int, int]]
+class Sentence(NamedTuple):
+    words: Words
     subwords: list[tuple[int, ...]]
+    """The ids of each word's subwords."""
 
 
 class Segmenter:
@@ -45,7 +51,6 @@ class Segmenter:
         tokenizer.no_truncation()
         self.tokenizer = tokenizer
         self.rules = rules
-        self._words = regex.compile(rules.word_pattern)
         self.subwords = functools.lru_cache(maxsize=1 << 16)(self._subwords)
 
         probe = tokenizer.encode("a")
@@ -58,10 +63,10 @@ class Segmenter:
     def __call__(self, record: Record) -> Sentence:
         """Segments a record's text, or refuses it if it is too long for an encoder."""
         _check_length(record, len(record.text), MAX_CHARACTERS, "characters")
-        words = list(self._words.finditer(record.text))
-        subwords = [self.subwords(word[0]) for word in words]
+        words = self.rules.find_words(record.text)
+        subwords = [self.subwords(record.text[start:end]) for start, end in words]
         _check_length(record, sum(map(len, subwords)), MAX_SUBWORDS, "subwords")
-        return Sentence([word.span() for word in words], subwords)
+        return Sentence(words, subwords)
 
     def _subwords(self, word: str) -> tuple[int, ...]:
         word = unicodedata.normalize("NFKC", word).translate(_PLAIN_QUOTES)
