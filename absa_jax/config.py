@@ -1,7 +1,9 @@
 """Every setting of a run, with its default. TOML files and `--set` change them."""
 
+import difflib
+import re
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -110,7 +112,11 @@ def _flatten(tables: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     return flat
 
 
-def _suggest_key(key: str, known: Iterable[str]) -> str:
-    name = key.rpartition(".")[2]
-    in_other_tables = [other for other in known if other.endswith(f".{name}")]
-    return suggest(in_other_tables[0] if len(in_other_tables) == 1 else key, known)
+def _suggest_key(key: str, known: Collection[str]) -> str:
+    """Goes by the key's last part, since a shared table name makes any two keys look alike."""
+    name = re.sub(r"(?<![a-z])lr$", "learning_rate", key.rpartition(".")[2].lower())
+    nearest = difflib.get_close_matches(name, [other.rpartition(".")[2] for other in known], n=1)
+    candidates = [other for other in known if [other.rpartition(".")[2]] == nearest]
+    if len(candidates) == 1:
+        return f"Did you mean '{candidates[0]}'?"
+    return suggest(key, candidates) if candidates else f"The keys are: {', '.join(known)}."

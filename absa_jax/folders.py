@@ -1,5 +1,6 @@
 """The names inside run folders and model folders."""
 
+import os
 from pathlib import Path
 
 from absa_jax.errors import ModelError
@@ -13,9 +14,14 @@ RUN_CHECKPOINTS = "checkpoints"
 RUN_MODEL = "model"
 
 
+def expand_home(path: str | Path) -> Path:
+    """`Path.expanduser`, except that `~typo` stays as it is and does not raise."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def find_model_folder(path: Path) -> Path:
     """`path` if it is a model folder, or the model folder inside it if it is a run folder."""
-    path = path.expanduser()
+    path = expand_home(path)
     for folder in (path, path / RUN_MODEL):
         if (folder / MANIFEST).is_file():
             return folder

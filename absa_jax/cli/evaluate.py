@@ -1,5 +1,6 @@
 """`absa evaluate`."""
 
+import logging
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -10,9 +11,11 @@ from absa_jax import data, load, metrics
 from absa_jax.cli.options import AsJson, DataDir, print_json
 from absa_jax.config import Config
 from absa_jax.errors import ConfigError
-from absa_jax.folders import RUN_DEV, find_model_folder
-from absa_jax.schema import Record, TaskName
+from absa_jax.folders import RUN_DEV, RUN_IDENTITY, find_model_folder
+from absa_jax.schema import TASK_PARTS, Record, TaskName
 from absa_jax.terminal import stderr, stdout
+
+log = logging.getLogger(__name__)
 
 Split = Literal["train", "dev", "test"]
 
@@ -50,51 +53,75 @@ def evaluate(
 ) -> None:
     """Score a model with --ckpt, or any system's output with --gold and --pred."""
     if gold and pred and not (ckpt or split or data_file or predictions):
-        records = data.read_records(gold)
-        predicted = data.pair_up(records, data.read_records(pred))
-        _report(records, predicted, task or Config.task, str(gold), as_json)
+        records, theirs = data.read_records(gold), data.read_records(pred)
+        data.require_parts([*records, *theirs], task or Config.task)
+        _warn_of_unplaced_terms(theirs)
+        _report(records, data.pair_up(records, theirs), task or Config.task, str(gold), as_json)
         return
     if ckpt is None or gold or pred or (split and data_file):
         raise ConfigError(
             "Give either --ckpt DIR with at most one of --split and --data, or only "
             "--gold FILE and --pred FILE."
         )
-    if predictions and predictions.exists() and not overwrite:
-        raise ConfigError(f"{predictions} exists. Name another file, or add --overwrite.")
+    if predictions and predictions.exists():
+        if data_file and predictions.samefile(data_file):
+            raise ConfigError(f"{predictions} is the input. Give --predictions another file.")
+        if not overwrite:
+            raise ConfigError(f"{predictions} exists. Name another file, or add --overwrite.")
 
     folder = find_model_folder(ckpt)
     own_records = data.read_records(data_file) if data_file else None
     analyzer = load(folder)
-    model = analyzer.model
+    trained_for, domain = analyzer.model.config.task, analyzer.model.domain
+    task = task or trained_for
+    if not set(TASK_PARTS[task]) <= set(TASK_PARTS[trained_for]):
+        raise ConfigError(f"{ckpt} extracts {trained_for}s, not {task}s. Drop --task.")
     if own_records:
         records, title = own_records, str(data_file)
-    elif model.domain is not None:
-        records = data.load_benchmark(model.config.task, model.domain, split or "test", data_dir)
-        title = f"{model.domain} {split or 'test'}"
-    elif split == "dev" and (folder.parent / RUN_DEV).is_file():
-        records, title = data.read_records(folder.parent / RUN_DEV), "dev"
+    elif domain is not None:
+        records = data.load_benchmark(trained_for, domain, split or "test", data_dir)
+        title = f"{domain} {split or 'test'}"
+    elif split == "dev" and (folder.parent / RUN_IDENTITY).is_file():
+        records, title = data.read_records(folder.parent / RUN_DEV), str(folder.parent / RUN_DEV)
     else:
         raise ConfigError(
             f"{ckpt} was trained on your own files and has no {split or 'test'} split. "
             "Give --data FILE, or --split dev with the run folder."
         )
+    is_scored = not predictions or any(record.annotated for record in records)
+    if is_scored:
+        data.require_parts(records, task)
 
     predicted = list(analyzer.predict(records))
     if predictions:
         data.write_records(predicted, predictions)
         stderr.print(f"Wrote {len(predicted):,} predictions to {predictions}.")
-    if not predictions or any(record.annotated for record in records):
-        _report(records, predicted, task or model.config.task, title, as_json)
+    if is_scored:
+        _report(records, predicted, task, title, as_json)
     else:
         stderr.print(f"{title} has no labels, so there is nothing to score.")
         if as_json:
             print_json({"sentences": len(records)})
 
 
+def _warn_of_unplaced_terms(predicted: list[Record]) -> None:
+    unplaced = [
+        f"{term.text!r} in {record.origin}"
+        for record in predicted
+        for opinion in record.opinions
+        for term in (opinion.aspect, opinion.opinion)
+        if term and term.start is None
+    ]
+    if unplaced:
+        log.warning(
+            f"{len(unplaced):,} predicted terms are not in their text, such as {unplaced[0]}. "
+            "If they are meant to be implicit, write null."
+        )
+
+
 def _report(
     gold: list[Record], predicted: list[Record], task: TaskName, title: str, as_json: bool
 ) -> None:
-    data.require_parts([*gold, *predicted], task)
     scores = metrics.score(gold, predicted, task)
     if as_json:
         print_json({"task": task, "sentences": len(gold)} | scores.to_dict())

@@ -12,6 +12,7 @@ from absa_jax import data
 from absa_jax.cli.options import DataDir
 from absa_jax.config import Config
 from absa_jax.errors import ConfigError
+from absa_jax.folders import expand_home
 from absa_jax.schema import Record, TaskName
 from absa_jax.terminal import stderr, stdout
 
@@ -91,7 +92,7 @@ def train(
         raise ConfigError(
             "Give either --domain NAME (try demo), or --train FILE with an optional --dev FILE."
         )
-    out = (out or Path("runs", f"{config.task}-{name}")).expanduser()
+    out = expand_home(out or Path("runs", f"{config.task}-{name}"))
 
     from absa_jax import training
 

@@ -13,9 +13,8 @@ def parse_line(line: str) -> Record:
         if not all(isinstance(item, str) and item.strip() for item in label):
             raise ValueError(f"the label {label!r} is not four strings")
         aspect, category, polarity, opinion = (item.strip() for item in label)
-        terms = place_terms(text, _term(aspect), _term(opinion))
-        opinions.append(Opinion(terms[0], category, terms[1], parse_polarity(polarity)))
-    return Record(text, opinions)
+        opinions.append(Opinion(_term(aspect), category, _term(opinion), parse_polarity(polarity)))
+    return Record(text, place_terms(text, opinions))
 
 
 def _term(words: str) -> Span | None:

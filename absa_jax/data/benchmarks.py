@@ -11,6 +11,7 @@ import platformdirs
 
 from absa_jax.data.files import read_records
 from absa_jax.errors import DataError, suggest
+from absa_jax.folders import expand_home
 from absa_jax.schema import Record, TaskName
 
 log = logging.getLogger(__name__)
@@ -62,9 +63,9 @@ def load_benchmark(
 def find_source(task: TaskName, domain: str, split: str) -> Source:
     names = _BENCHMARKS[task]
     if domain not in names:
-        raise DataError(
-            f"--task {task} has no domain '{domain}'. {suggest(domain, [*names, 'demo'])}"
-        )
+        tasks = [other for other, known in _BENCHMARKS.items() if domain in known]
+        hint = f"Use --task {' or '.join(tasks)}." if tasks else suggest(domain, [*names, "demo"])
+        raise DataError(f"--task {task} has no domain '{domain}'. {hint}")
     with (_HERE / "sources.tsv").open(encoding="utf-8") as table:
         sources = {(row[0], row[1]): Source(*row[2:]) for row in csv.reader(table, delimiter="\t")}
     return sources[names[domain], split]
@@ -75,7 +76,7 @@ def fetch(source: Source, data_dir: Path | None = None) -> Path:
     folder = data_dir or os.environ.get(DATA_VARIABLE)
     if not folder:
         return _download(source)
-    path = source.under(Path(folder).expanduser())
+    path = source.under(expand_home(folder))
     if not path.is_file():
         raise DataError(
             f"{path} is missing. Download {source.url} and save it there, or drop "

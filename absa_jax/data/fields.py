@@ -2,12 +2,16 @@
 
 import ast
 import itertools
+import math
 import re
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
-from absa_jax.schema import POLARITIES, Span, Term
+from absa_jax.schema import POLARITIES, Opinion, Span, Term
 
 HASHES = re.compile(r"####(?=\s*\[)")
+_MAX_PLACES = 100
 _POLARITY_NAMES = {spelling: name for name in POLARITIES for spelling in (name, name[:3])}
 
 
@@ -48,10 +52,18 @@ def span_of_words(text: str, start: int, end: int) -> Span:
     return Span(text[first:last], first, last)
 
 
-def place_terms(text: str, aspect: Term, opinion: Term) -> tuple[Term, Term]:
-    """Gives offsets to terms that lack them: the closest two places, else the first."""
-    pairs = itertools.product(_places(text, aspect), _places(text, opinion))
-    return min(pairs, key=lambda pair: _distance(*pair))
+def place_terms(text: str, opinions: Iterable[Opinion]) -> list[Opinion]:
+    """Gives offsets to terms that lack them: the closest two places, else the first.
+
+    An opinion that is listed twice takes a second place, if the text has one.
+    """
+    placed: list[Opinion] = []
+    for opinion in opinions:
+        pairs = itertools.product(_places(text, opinion.aspect), _places(text, opinion.opinion))
+        options = [replace(opinion, aspect=one, opinion=other) for one, other in pairs]
+        unused = [option for option in options if option not in placed] or options
+        placed.append(min(unused, key=lambda option: _distance(option.aspect, option.opinion)))
+    return placed
 
 
 def _places(text: str, term: Term) -> list[Term]:
@@ -61,11 +73,16 @@ def _places(text: str, term: Term) -> list[Term]:
     whole_words = rf"(?<!\w){words}(?!\w)"
     for pattern in (whole_words, f"(?i){whole_words}", f"(?i){words}"):
         if places := [Span(found[0], *found.span()) for found in re.finditer(pattern, text)]:
+            if len(places) > _MAX_PLACES:
+                raise ValueError(f"{term.text!r} occurs {len(places):,} times, so it needs offsets")
             return list(places)
     return [term]
 
 
-def _distance(one: Term, other: Term) -> int:
-    if one and other and one.start is not None and other.start is not None:
-        return abs(one.start - other.start)
+def _distance(one: Term, other: Term) -> float:
+    """The gap between two terms. A term inside its partner is the last resort."""
+    match one, other:
+        case Span(_, int(start), int(end)), Span(_, int(other_start), int(other_end)):
+            gap = max(start, other_start) - min(end, other_end)
+            return gap if gap >= 0 else math.inf
     return 0

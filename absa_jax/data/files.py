@@ -12,17 +12,22 @@ from absa_jax.schema import Record
 
 MAX_LINE = 1_000_000
 
-# The first format whose mark is on any line reads every line.
+# The format whose mark is on the most lines reads every line. On a tie, the first does.
 _FORMATS = (
     (re.compile(r'^[\s\[]*\{\s*("|$)'), jsonl),
     (re.compile(r"####\s*\[\s*[(\[]\s*\["), aste),
-    (HASHES, asqp),
+    (re.compile(r"####\s*\[(?!\s*\]|\s*[(\[]\s*\[)"), asqp),
     (re.compile(r"\t\s*\S|\d,-?\d+ \S+ \d -?\d+,-?\d"), acos),
 )
 
 
 def read_records(path: Path) -> list[Record]:
     """Reads records, ACOS, ASQP, ASTE or unlabelled sentences, told apart by their content."""
+    if path.suffix.lower() in (".csv", ".xlsx", ".parquet", ".xml"):
+        raise DataError(
+            f"{path}: {path.suffix} files are not read. Give one record a line, such as: "
+            f"{jsonl.EXAMPLE}"
+        )
     lines = _read_lines(path)
     parse_line, example = _choose_format(list(lines.values()))
     records = []
@@ -68,7 +73,11 @@ def _read_lines(path: Path) -> dict[int, str]:
 
 
 def _choose_format(lines: Sequence[str]) -> tuple[Callable[[str], Record], str]:
-    for mark, file_format in _FORMATS:
-        if any(map(mark.search, lines)):
-            return file_format.parse_line, file_format.EXAMPLE
-    return lambda line: Record(line.rstrip("\t"), annotated=False), ""
+    counts = [sum(map(bool, map(mark.search, lines))) for mark, _ in _FORMATS]
+    if any(counts):
+        file_format = _FORMATS[counts.index(max(counts))][1]
+    elif any(map(HASHES.search, lines)):  # Every list is empty.
+        file_format = asqp
+    else:
+        return lambda line: Record(line.rstrip("\t"), annotated=False), ""
+    return file_format.parse_line, file_format.EXAMPLE

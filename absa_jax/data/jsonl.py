@@ -39,13 +39,19 @@ class _Span(_Object):
     end: int | None = None
 
 
-_Term = Annotated[_Span, BeforeValidator(lambda v: {"text": v} if isinstance(v, str) else v)]
+def _expand_term(value: Any) -> Any:
+    """A term may be a plain string, and generative systems call an implicit one `NULL`."""
+    value = {"text": value} if isinstance(value, str) else value
+    return None if value == {"text": "NULL"} else value
+
+
+_Term = Annotated[_Span | None, BeforeValidator(_expand_term)]
 
 
 class _Opinion(_Object):
-    aspect: _Term | None = None
+    aspect: _Term = None
     category: Annotated[str, StringConstraints(strip_whitespace=True)] | None = None
-    opinion: _Term | None = None
+    opinion: _Term = None
     polarity: str | None = None
     confidence: float | None = None
 
@@ -60,10 +66,12 @@ def parse_line(line: str) -> Record:
     try:
         raw = _Record.model_validate_json(line)
     except ValidationError as error:
-        if error.errors()[0]["type"] == "json_invalid":
-            raise ValueError("it is not one whole JSON object by itself") from None
+        problem = error.errors()[0]
+        if problem["type"] == "json_invalid":
+            cause = problem["ctx"]["error"].replace("line 1 ", "")
+            raise ValueError(f"it is not one whole JSON object ({cause})") from None
         raise ValueError(describe(error)) from None
-    opinions = [_opinion(raw.text, opinion) for opinion in raw.opinions or []]
+    opinions = place_terms(raw.text, (_opinion(raw.text, item) for item in raw.opinions or []))
     return Record(raw.text, opinions, raw.id, annotated=raw.opinions is not None)
 
 
@@ -72,7 +80,7 @@ def format_line(record: Record) -> str:
 
 
 def _opinion(text: str, raw: _Opinion) -> Opinion:
-    aspect, opinion = place_terms(text, _term(text, raw, "aspect"), _term(text, raw, "opinion"))
+    aspect, opinion = _term(text, raw, "aspect"), _term(text, raw, "opinion")
     polarity = parse_polarity(raw.polarity) if raw.polarity else None
     return Opinion(aspect, raw.category or None, opinion, polarity, raw.confidence)
 

@@ -14,6 +14,7 @@ from absa_jax.encoders.architecture import Architecture
 from absa_jax.encoders.transformer import Encoder, Rows
 from absa_jax.encoders.weights import convert_weights
 from absa_jax.errors import ModelError
+from absa_jax.folders import expand_home
 
 _NEEDED = (
     "An encoder is a BERT, RoBERTa, T5 or Flan-T5 model with config.json, tokenizer.json and "
@@ -53,7 +54,7 @@ def parameter_shapes(architecture: Architecture) -> dict[str, Any]:
 
 
 def _find(name: str | Path, file: str) -> Path:
-    folder = Path(name).expanduser()
+    folder = expand_home(name)
     if folder.is_dir():
         if not (folder / file).is_file():
             raise ValueError(f"the folder has no {file}")

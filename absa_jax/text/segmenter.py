@@ -19,8 +19,10 @@ Words = list[tuple[int, int]]
 
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 _INVISIBLE = r"[\s\p{Cc}\p{Cf}\p{Cs}]"
-# A run of letters and digits, or any other visible character by itself: `didn ' t`.
-_WORD = rf"(?:(?!{_UNSPACED})[\p{{L}}\p{{N}}]\p{{M}}*)+|(?!{_INVISIBLE})\X"
+# The benchmarks write `did n't`, `did n ' t` and `didn ' t`. All become `did n ' t`.
+_NEGATION = r"[nN] ?['\u2019] ?[tT]\b"
+# A run of letters and digits, or any other visible character by itself.
+_WORD = rf"(?:(?!{_UNSPACED}|{_NEGATION})[\p{{L}}\p{{N}}]\p{{M}}*)+|(?!{_INVISIBLE})\X"
 _compile = functools.cache(regex.compile)
 _PLAIN_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 

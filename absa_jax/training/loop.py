@@ -13,6 +13,7 @@ import jax
 import jax.numpy as jnp
 
 from absa_jax import metrics
+from absa_jax.devices import release_freed_memory
 from absa_jax.errors import TrainingError
 from absa_jax.folders import RUN_CHECKPOINTS, RUN_LOG
 from absa_jax.model import Model
@@ -71,6 +72,7 @@ class Trainer:
                 # The first epoch is always saved, so that a full disk shows early.
                 is_due = time.monotonic() - saved_at >= self._config.checkpoint_seconds
                 if is_due or step in (per_epoch, self._total_steps):
+                    release_freed_memory()
                     checkpoints.save(progress)
                     saved_at = time.monotonic()
 

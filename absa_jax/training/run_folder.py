@@ -19,7 +19,6 @@ from absa_jax.schema import Record
 FORMAT_VERSION = 1
 _LOCK = "run.lock"
 _DRAFT = f"{RUN_IDENTITY}.partial"
-_REMEDY = "Nothing was changed. Give another --out, or delete that folder."
 
 
 def identify(model: Model, train: Sequence[Record], dev: Sequence[Record]) -> dict[str, Any]:
@@ -65,14 +64,19 @@ def _check(folder: Path, identity: dict[str, Any]) -> None:
     try:
         stored = json.loads((folder / RUN_IDENTITY).read_bytes())["identity"]
     except (OSError, ValueError, KeyError):
-        raise TrainingError(f"{folder} exists and is not a run's folder. {_REMEDY}") from None
+        raise TrainingError(
+            f"{folder} is in use and is not a run's folder. Give --out a new or empty folder."
+        ) from None
     differences = [
         f"{key} is {stored.get(key)} there and {value} here"
         for key, value in identity.items()
         if stored.get(key) != value
     ]
     if differences:
-        raise TrainingError(f"{folder} holds a different run: {'; '.join(differences)}. {_REMEDY}")
+        raise TrainingError(
+            f"{folder} holds a different run: {'; '.join(differences)}. "
+            "It is unchanged. Give another --out, or delete that run."
+        )
 
 
 def _digest(chunks: Iterable[bytes | memoryview]) -> str:
