@@ -39,17 +39,20 @@ class GrammarConfig:
 @dataclass(frozen=True)
 class ParserConfig:
     hidden_size: Count = 256
+    span_vector: Literal["concatenation", "difference"] = "concatenation"
+    loss: Literal["cross_entropy", "hinge"] = "cross_entropy"
     share_label_parts: bool = True
 
 
 @dataclass(frozen=True)
 class TrainConfig:
-    epochs: Count = 15
+    epochs: Count = 13
     batch_size: Count = 16
     learning_rate: Positive = 1.5e-4
     head_learning_rate: Positive = 1e-3
     warmup: Share = 0.1
     clip_norm: Positive = 1.0
+    average_decay: Share = 0.995
     freeze_embeddings: bool = True
     dev_share: Annotated[float, Field(gt=0, lt=1)] = 0.1
     checkpoint_seconds: NonNegative = 60.0

@@ -40,7 +40,7 @@ def our_steps(config: Config, records: list[Record]) -> Iterator[int]:
     steps = 10_000
     optimizer = step.make_optimizer(config.train, steps)
     trained, frozen = step.split_frozen(model.params, config.train)
-    state, frozen = step.initial_state(trained, optimizer), jax.device_put(frozen)
+    state, frozen = step.initial_state(trained, optimizer, config.train), jax.device_put(frozen)
     take_step = step.make_step(model, optimizer)
     for batch in batches.between(0, steps):
         state, _ = jax.block_until_ready(take_step(state, frozen, batch))

@@ -4,7 +4,7 @@ from absa_jax.opinion_tree.chart import EMPTY, ChartGrammar, Tree, all_spans, tr
 from absa_jax.opinion_tree.cky import cky
 from absa_jax.opinion_tree.grammar import Grammar, Label, Node, Quad, Role
 from absa_jax.opinion_tree.labels import LabelSet
-from absa_jax.opinion_tree.loss import hamming, hinge_loss
+from absa_jax.opinion_tree.loss import cross_entropy_loss, hamming, hinge_loss
 from absa_jax.opinion_tree.spans import SpanMLP, fenceposts, span_scores
 
 __all__ = [
@@ -20,6 +20,7 @@ __all__ = [
     "Tree",
     "all_spans",
     "cky",
+    "cross_entropy_loss",
     "fenceposts",
     "hamming",
     "hinge_loss",

@@ -26,7 +26,9 @@ class LabelLayer(nn.Module):
             # A rare label learns from the others that have its category or its polarity.
             parts = self.labels.shared_parts()
             kernel += self.param("parts", nn.initializers.zeros, (hidden, len(parts))) @ parts
-        return kernel, self.param("bias", nn.initializers.zeros, (count,))
+        # Nearly every span is empty, so log-odds start far below 0.
+        start = -7.0 if self.config.loss == "cross_entropy" else 0.0
+        return kernel, self.param("bias", nn.initializers.constant(start), (count,))
 
 
 class SpanHead(nn.Module):
@@ -36,25 +38,32 @@ class SpanHead(nn.Module):
     @nn.compact
     def __call__(
         self, neighbours: Float[Array, "batch posts 2 width"]
-    ) -> tuple[SpanMLP, Float[Array, "batch posts width"]]:
+    ) -> tuple[SpanMLP, Float[Array, "batch posts post_width"]]:
         """The MLP, and the fenceposts from the vectors on their left and right."""
         width, hidden = neighbours.shape[-1], self.config.hidden_size
         left, right = jnp.unstack(neighbours, axis=2)
         # T5 has no start token to stand left of the first fencepost.
         left = left.at[:, 0].set(self.param("start", nn.initializers.zeros, (width,)))
+        concatenate = self.config.span_vector == "concatenation"
+        posts = jnp.concatenate([left, right], axis=-1) if concatenate else fenceposts(left, right)
+
+        def kernel(name: str) -> Array:
+            return self.param(name, nn.initializers.lecun_normal(), (posts.shape[-1], hidden))
+
         mlp = SpanMLP(
-            self.param("kernel", nn.initializers.lecun_normal(), (width, hidden)),
+            kernel("kernel"),
             self.param("bias", nn.initializers.zeros, (hidden,)),
             self.param("norm_scale", nn.initializers.ones, (hidden,)),
             self.param("norm_bias", nn.initializers.zeros, (hidden,)),
             *LabelLayer(self.config, self.labels, name="labels")(),
+            start_kernel=kernel("start_kernel") if concatenate else None,
         )
-        return mlp, fenceposts(left, right)
+        return mlp, posts
 
     @nn.nowrap
     def prepare(
         self, params: Params, neighbours: Float[Array, "batch posts 2 width"]
-    ) -> tuple[SpanMLP, Float[Array, "batch posts width"]]:
+    ) -> tuple[SpanMLP, Float[Array, "batch posts post_width"]]:
         """The head as a pure function."""
         mlp, posts = self.apply({"params": params}, neighbours)
         return mlp, cast(Array, posts)

@@ -1,4 +1,4 @@
-"""The cost-augmented hinge loss (eqs. 5 and 6)."""
+"""The losses: the paper's cost-augmented hinge (eqs. 5 and 6), and cross-entropy on each span."""
 
 import functools
 from collections.abc import Callable
@@ -38,6 +38,20 @@ def hinge_loss(
     labels = jax.lax.broadcasted_iota(int, scores.shape, scores.ndim - 1)
     rival = cky(scores + _extra_cost(labels, gold_labels[..., None]), lengths, grammar)
     return jax.nn.relu(score_tree(rival) + hamming(rival, gold) - score_tree(gold))
+
+
+def cross_entropy_loss(
+    scores: Float[Array, "*batch spans labels"], gold: Tree, lengths: Int[ArrayLike, "*batch"]
+) -> Float[Array, "*batch"]:
+    """The sum over spans of `-log softmax(scores)[gold label]`, with the empty label at 0.
+
+    Scores become log-odds against the empty label, so CKY finds the likeliest well-formed tree.
+    """
+    gold = jax.tree.map(jnp.asarray, gold)
+    _, end = all_spans(gold.label.shape[-2])
+    in_sentence = jnp.broadcast_to(end, scores.shape[:-1]) <= jnp.asarray(lengths)[..., None]
+    normalizers = jax.nn.softplus(jax.nn.logsumexp(scores, axis=-1))
+    return normalizers.sum(axis=-1, where=in_sentence) - tree_score(scores, gold)
 
 
 def _labels_at(

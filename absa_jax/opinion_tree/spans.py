@@ -16,6 +16,8 @@ class SpanMLP(NamedTuple):
     norm_bias: Float[Array, " hidden"]
     label_kernel: Float[Array, "hidden labels"]
     label_bias: Float[Array, " labels"]
+    start_kernel: Float[Array, "width hidden"] | None = None
+    """W1 for a span's start, if it has its own: the MLP then sees both fenceposts, not eq. 2."""
 
 
 def fenceposts(
@@ -38,8 +40,9 @@ def span_scores(
         return jnp.expand_dims(vector, range(posts.ndim - 1))
 
     # W1 is linear, so it is applied to n fenceposts rather than to n^2 differences.
-    projected = posts @ mlp.hidden_kernel
-    hidden = _take(projected, end) - _take(projected, start) + per_span(mlp.hidden_bias)
+    as_end = posts @ mlp.hidden_kernel
+    as_start = as_end if mlp.start_kernel is None else posts @ mlp.start_kernel
+    hidden = _take(as_end, end) - _take(as_start, start) + per_span(mlp.hidden_bias)
     hidden = jax.nn.standardize(hidden, epsilon=1e-5)
     hidden = jax.nn.relu(hidden * per_span(mlp.norm_scale) + per_span(mlp.norm_bias))
     return hidden @ mlp.label_kernel + per_span(mlp.label_bias)

@@ -18,7 +18,7 @@ from absa_jax.opinion_tree.cky import cky
 from absa_jax.opinion_tree.grammar import Grammar
 from absa_jax.opinion_tree.head import SpanHead
 from absa_jax.opinion_tree.labels import LabelSet
-from absa_jax.opinion_tree.loss import hinge_loss
+from absa_jax.opinion_tree.loss import cross_entropy_loss, hinge_loss
 from absa_jax.opinion_tree.spans import span_scores
 from absa_jax.schema import Opinion, Record
 from absa_jax.task import Example, Params
@@ -104,6 +104,8 @@ class OpinionTreeTask:
             return sum_labels(span_scores(mlp, posts, flatten(tree.start), flatten(tree.end)), tree)
 
         scores = span_scores(mlp, posts, *all_spans(posts.shape[1] - 1))
+        if self.head.config.loss == "cross_entropy":
+            return cross_entropy_loss(scores, targets, sizes)
         return hinge_loss(scores, targets, sizes, self.chart_grammar, score_tree)
 
     def predict(

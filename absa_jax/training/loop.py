@@ -38,7 +38,7 @@ class Trainer:
         self._total_steps = config.epochs * self._batches.steps_per_epoch
         optimizer = steps.make_optimizer(config, self._total_steps)
         trained, frozen = steps.split_frozen(model.params, config)
-        state = steps.initial_state(trained, optimizer)
+        state = steps.initial_state(trained, optimizer, config)
         self._frozen = jax.device_put(frozen)
         self._progress = Progress(state, best=jax.tree.map(jnp.copy, state.params))
         model.params.clear()  # A base encoder's starting weights take 400 MB.
@@ -87,7 +87,7 @@ class Trainer:
 
     def _end_epoch(self, step: int) -> None:
         progress = self._progress
-        params = steps.join_frozen(progress.state.params, self._frozen)
+        params = steps.join_frozen(progress.state.result, self._frozen)
         predicted = list(self._predictor(params, self._dev))
         score = metrics.match(self._dev, predicted, TASK_PARTS[self._model.config.task])
         entry: dict[str, Any] = {
@@ -99,7 +99,7 @@ class Trainer:
         progress.epochs.append(entry)
         progress.losses.clear()
         if progress.best_epoch is entry:
-            progress.best = jax.tree.map(jnp.copy, progress.state.params)
+            progress.best = jax.tree.map(jnp.copy, progress.state.result)
 
 
 def _diverged(step: int, saved_step: int | None) -> TrainingError:

@@ -19,6 +19,13 @@ class State(NamedTuple):
     params: Params
     """The trained parameters only."""
     optimizer: optax.OptState
+    average: Params | None
+    """Their moving average, if one is kept."""
+
+    @property
+    def result(self) -> Params:
+        """The parameters to predict with."""
+        return self.average or self.params
 
 
 StepFunction = Callable[[State, Params, Batch], tuple[State, Float[Array, ""]]]
@@ -52,10 +59,13 @@ def make_optimizer(config: TrainConfig, steps: int) -> optax.GradientTransformat
     )
 
 
-def initial_state(trained: Params, optimizer: optax.GradientTransformation) -> State:
+def initial_state(
+    trained: Params, optimizer: optax.GradientTransformation, config: TrainConfig
+) -> State:
     """A state with its own copy of the parameters, since each step donates them."""
     params = jax.tree.map(jnp.array, trained)
-    return State(jnp.zeros((), jnp.int32), params, jax.jit(optimizer.init)(params))
+    average = jax.tree.map(jnp.copy, params) if config.average_decay else None
+    return State(jnp.zeros((), jnp.int32), params, jax.jit(optimizer.init)(params), average)
 
 
 def make_step(model: Model, optimizer: optax.GradientTransformation) -> StepFunction:
@@ -81,7 +91,11 @@ def make_step(model: Model, optimizer: optax.GradientTransformation) -> StepFunc
         key = jax.random.fold_in(jax.random.key(config.seed), state.step)
         loss, gradients = jax.value_and_grad(batch_loss)(state.params, frozen, batch, key)
         updates, optimizer_state = optimizer.update(gradients, state.optimizer, state.params)
-        state = State(state.step + 1, optax.apply_updates(state.params, updates), optimizer_state)
+        params = optax.apply_updates(state.params, updates)
+        # The decay starts low, so that a short run forgets its first weights.
+        decay = jnp.minimum(config.train.average_decay, (state.step + 1) / (state.step + 11))
+        average = state.average and optax.incremental_update(params, state.average, 1 - decay)
+        state = State(state.step + 1, params, optimizer_state, average)
         return state, jnp.where(jnp.isfinite(optax.tree.norm(gradients)), loss, jnp.nan)
 
     return jax.jit(step, donate_argnums=0)
