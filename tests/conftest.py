@@ -1,0 +1,52 @@
+import os
+from pathlib import Path
+
+import hypothesis
+import jax
+import pytest
+from helpers import TINY_RECIPE, absa, write_tiny_encoder
+
+jax.config.update("jax_num_cpu_devices", 2)
+jax.config.update("jax_numpy_rank_promotion", "raise")
+jax.config.update("jax_default_matmul_precision", "highest")
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    return write_tiny_encoder("bert", tmp_path_factory.mktemp("encoder"))[0]
+
+
+@pytest.fixture(scope="session")
+def tiny_command(tiny_encoder):
+    """Trains on the demo set in seconds."""
+    return ["train", "--domain", "demo", "--encoder", tiny_encoder, *TINY_RECIPE]
+
+
+@pytest.fixture(scope="session")
+def tiny_run(tiny_command, tmp_path_factory):
+    """A finished run folder. Tests must not change it."""
+    out = tmp_path_factory.mktemp("runs") / "tiny"
+    result = absa(*tiny_command, "--out", out)
+    assert result.returncode == 0, result.stderr
+    return out
+
+
+@pytest.fixture(scope="session")
+def data_dir():
+    folder = os.environ.get("ABSA_JAX_DATA")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("needs the benchmark files in ABSA_JAX_DATA")
+    return Path(folder)
+
+
+@pytest.fixture
+def file_of(tmp_path):
+    def write(content, name="data.txt"):
+        path = tmp_path / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write

@@ -1,0 +1,105 @@
+"""Tiny random encoders, and ways to run the command line."""
+
+import contextlib
+import io
+import string
+import subprocess
+import sys
+from pathlib import Path
+from unittest import mock
+
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
+
+from absa_jax import cli
+from absa_jax.data import load_benchmark
+
+ROOT = Path(__file__).parent.parent
+TINY_RECIPE = [
+    f"--set={setting}"
+    for setting in (
+        "train.epochs=25",
+        "train.learning_rate=3e-3",
+        "train.head_learning_rate=1e-2",
+        "parser.hidden_size=32",
+    )
+]
+
+
+def command_line(*arguments):
+    return [sys.executable, "-m", "absa_jax", *map(str, arguments)]
+
+
+def absa(*arguments):
+    """Runs `absa` in a new process."""
+    return subprocess.run(command_line(*arguments), capture_output=True, text=True, cwd=ROOT)
+
+
+def absa_here(*arguments):
+    """Runs `absa` in this process, which saves importing JAX again."""
+    out, err = io.StringIO(), io.StringIO()
+    with (
+        mock.patch.object(sys, "argv", ["absa", *map(str, arguments)]),
+        mock.patch.object(cli, "keep_freed_memory"),
+        contextlib.redirect_stdout(out),
+        contextlib.redirect_stderr(err),
+    ):
+        try:
+            cli.main()
+        except SystemExit as stop:
+            code = stop.code
+    return subprocess.CompletedProcess(arguments, code, out.getvalue(), err.getvalue())
+
+
+def tiny_tokenizer(template="[CLS] $A [SEP]"):
+    """WordPiece over the demo set's words and single letters."""
+    texts = " ".join(record.text.lower() for record in load_benchmark("quad", "demo", "train"))
+    words = sorted({word for word, _ in pre_tokenizers.BertPreTokenizer().pre_tokenize_str(texts)})
+    letters = [prefix + letter for prefix in ("", "##") for letter in string.ascii_lowercase]
+    tokens = dict.fromkeys(["[UNK]", "[PAD]", "[CLS]", "[SEP]", *letters, *words])
+    tokenizer = Tokenizer(models.WordPiece({t: n for n, t in enumerate(tokens)}, unk_token="[UNK]"))
+    tokenizer.normalizer = normalizers.BertNormalizer()
+    tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
+    tokenizer.post_processor = processors.TemplateProcessing(
+        template, special_tokens=[("[CLS]", 2), ("[SEP]", 3)]
+    )
+    return tokenizer
+
+
+def write_tiny_encoder(kind, folder):
+    """Saves a random model as the hub would hold it, and returns the folder and its encoder."""
+    import torch
+    import transformers
+
+    torch.manual_seed(0)
+    tokenizer = tiny_tokenizer("$A [SEP]" if "t5" in kind else "[CLS] $A [SEP]")
+    size = tokenizer.get_vocab_size()
+    if "t5" in kind:
+        config = transformers.T5Config(
+            vocab_size=size,
+            d_model=32,
+            d_kv=12,
+            d_ff=48,
+            num_layers=2,
+            num_heads=2,
+            feed_forward_proj="gated-gelu" if kind == "flan-t5" else "relu",
+        )
+        model = transformers.T5ForConditionalGeneration(config)
+    else:
+        config = transformers.AutoConfig.for_model(
+            kind,
+            vocab_size=size,
+            hidden_size=32,
+            intermediate_size=48,
+            num_hidden_layers=2,
+            num_attention_heads=2,
+            max_position_embeddings=514 if kind == "roberta" else 512,
+            initializer_range=0.1,
+        )
+        model = transformers.AutoModelForMaskedLM.from_config(config)
+    with torch.no_grad():  # Biases and norms start at 0 and 1, which would hide a mix-up.
+        for parameter in model.parameters():
+            if parameter.ndim == 1:
+                parameter += 0.1 * torch.randn_like(parameter)
+    model.save_pretrained(folder)
+    tokenizer.save(str(folder / "tokenizer.json"))
+    return folder, (model.encoder if "t5" in kind else model.base_model).eval()

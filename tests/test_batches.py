@@ -1,0 +1,60 @@
+import jax
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from absa_jax.task import Example
+from absa_jax.training.batches import Batches
+
+
+def examples_of(lengths):
+    """Each example's tokens and targets are its own number, from 1."""
+    sizes = [max(length - number % 5, 1) for number, length in enumerate(lengths)]
+    return [
+        Example(None, np.full(length, n), np.arange(size)[:, None], size, np.full(size, n))
+        for n, (length, size) in enumerate(zip(lengths, sizes, strict=True), start=1)
+    ]
+
+
+def numbers(batch):
+    found = []
+    for picks, sizes, targets in batch.groups:
+        for slot in np.flatnonzero(sizes):
+            size, number = sizes[slot], targets[slot, 0]
+            assert (batch.rows.tokens.ravel()[picks[slot, :size, 0]] == number).all()
+            assert (batch.rows.positions.ravel()[picks[slot, :size, 0]] == np.arange(size)).all()
+            assert (targets[slot, size:] == -1).all()
+            found.append(number)
+    return found
+
+
+@given(
+    st.lists(st.integers(3, 40) | st.integers(3, 516), min_size=1, max_size=60), st.integers(1, 70)
+)
+def test_each_epoch_holds_every_sentence_once_and_whole(lengths, batch_size):
+    batches = Batches(examples_of(lengths), batch_size, seed=0)
+    epoch = list(batches.between(batches.steps_per_epoch, 2 * batches.steps_per_epoch))
+    assert sorted(n for batch in epoch for n in numbers(batch)) == list(range(1, len(lengths) + 1))
+    assert sum(np.count_nonzero(batch.rows.segments) for batch in epoch) == sum(lengths)
+
+
+LENGTHS = (6 + np.random.default_rng(0).gamma(3, 5, 1000).astype(int)).tolist()
+
+
+def test_rows_are_full_and_a_long_sentence_changes_no_other_batch():
+    batches = Batches(examples_of([*LENGTHS, 500]), 16, seed=0)
+    epoch = sorted(batches.between(0, batches.steps_per_epoch), key=lambda b: b.rows.tokens.size)
+    *ordinary, long = epoch
+    assert numbers(long) == [1001]
+    assert len({str(jax.tree.map(np.shape, batch)) for batch in ordinary}) == 1
+    assert np.mean([batch.rows.segments > 0 for batch in ordinary]) > 0.9
+
+
+def test_batches_depend_on_the_seed_and_the_step_alone():
+    def run(seed, first, last):
+        return list(map(numbers, Batches(examples_of(LENGTHS), 50, seed).between(first, last)))
+
+    whole = run(0, 0, 45)
+    assert run(0, 27, 45) == whole[27:]
+    assert run(1, 0, 45) != whole
+    assert not set(map(frozenset, whole[:20])) & set(map(frozenset, whole[20:40]))

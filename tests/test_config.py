@@ -1,0 +1,54 @@
+import pytest
+from helpers import ROOT
+
+from absa_jax.config import Config
+from absa_jax.errors import ConfigError
+
+
+def test_assignments_override_a_file_which_overrides_the_defaults(file_of):
+    path = file_of("seed = 4\n[train]\nepochs = 7\nbatch_size = 8")
+    config = (
+        Config().with_file(path).with_assignments(["train.epochs=3", "grammar.bi_implicit=false"])
+    )
+    assert (config.seed, config.train.epochs, config.train.batch_size) == (4, 3, 8)
+    assert config.grammar.bi_implicit is False
+    assert config.encoder == Config().encoder
+
+
+@pytest.mark.parametrize(
+    ("assignment", "message"),
+    [
+        ("train.epoch=3", "Did you mean 'train.epochs'"),
+        ("train.lr=3", "Did you mean 'train.learning_rate'"),
+        ("epochs=3", "Did you mean 'train.epochs'"),
+        ("trian.batch_size=3", "Did you mean 'train.batch_size'"),
+        ("train.epochs", "key=value"),
+        ("train.epochs=many", "train.epochs: .*integer.*'many'"),
+        ("train.epochs=0", "greater than or equal to 1"),
+        ("train.learning_rate=nan", "finite"),
+        ("task=quads", "'quad', 'triple' or 'pair'"),
+    ],
+)
+def test_bad_assignments(assignment, message):
+    with pytest.raises(ConfigError, match=message):
+        Config().with_assignments([assignment])
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("[train]\nlerning_rate = 1", r"r\.toml: unknown key.*'train.learning_rate'"),
+        ("[train]\nepochs = true", "not a switch"),
+        ("[train", "not valid"),
+    ],
+)
+def test_bad_files(file_of, content, message):
+    with pytest.raises(ConfigError, match=message):
+        Config().with_file(file_of(content, "r.toml"))
+
+
+def test_the_shipped_recipes():
+    recipes = {path.stem: Config().with_file(path) for path in (ROOT / "configs").glob("*.toml")}
+    assert "MiniLM" in recipes["quad-fast"].encoder.name
+    assert recipes["quad-paper"].encoder.name == "google-t5/t5-base"
+    assert recipes["quad-paper"].train.learning_rate == 5e-5

@@ -1,0 +1,250 @@
+import json
+import logging
+import shutil
+import signal
+import subprocess
+import time
+from dataclasses import replace
+
+import filelock
+import jax
+import numpy as np
+import pytest
+from helpers import ROOT, absa, absa_here, command_line, write_tiny_encoder
+
+import absa_jax
+from absa_jax import metrics, training
+from absa_jax.bundle import load_model
+from absa_jax.config import Config
+from absa_jax.data import load_benchmark, write_records
+from absa_jax.errors import TrainingError
+from absa_jax.metrics import Score
+from absa_jax.opinion_tree import all_spans, hinge_loss, span_scores
+from absa_jax.schema import Opinion, Record, Span
+from absa_jax.training import step
+from absa_jax.training.batches import Batches
+from absa_jax.training.start import initial_model
+
+PAPER = ROOT / "configs/quad-paper.toml"
+DEMO = load_benchmark("quad", "demo", "train")
+
+
+def read_log(run):
+    return [json.loads(line) for line in (run / "log.jsonl").read_text().splitlines()]
+
+
+def saved_steps(run):
+    return [int(path.name) for path in run.glob("checkpoints/*") if path.name.isdecimal()]
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.fixture
+def config(tiny_encoder):
+    return Config().updated({"encoder.name": str(tiny_encoder), "train.epochs": 2})
+
+
+def test_the_model_learns_and_is_that_of_the_best_dev_epoch(tiny_run):
+    log = read_log(tiny_run)
+    assert [entry["epoch"] for entry in log] == list(range(1, 26))
+    assert log[-1]["loss"] < log[0]["loss"] / 3
+
+    def f1(split):
+        result = absa_here("evaluate", "--ckpt", tiny_run, "--split", split, "--json")
+        return json.loads(result.stdout)["f1"]
+
+    assert f1("dev") == max(entry["dev"]["f1"] for entry in log) > 0
+
+
+def test_a_killed_run_resumes_to_the_same_weights(tiny_command, tiny_run, tmp_path):
+    out = tmp_path / "run"
+    command = [*tiny_command, "--out", out]
+    with subprocess.Popen(
+        command_line(*command, "--set", "train.checkpoint_seconds=0"), cwd=ROOT
+    ) as process:
+        while process.poll() is None and max(saved_steps(out), default=0) < 26:
+            time.sleep(0.02)
+        process.kill()
+    assert process.returncode == -signal.SIGKILL
+    assert "has not finished" in absa_here("predict", "Hi", "--model", out).stderr
+
+    resumed = absa(*command)
+    assert "Resuming from step" in resumed.stderr
+    assert f"evaluate --ckpt {out}" in resumed.stdout
+    weights = "model/model.safetensors"
+    assert (out / weights).read_bytes() == (tiny_run / weights).read_bytes()
+    assert read_log(out) == read_log(tiny_run)
+
+
+def test_a_finished_run_is_kept_and_a_different_one_refused(tiny_command, tiny_run):
+    before = contents(tiny_run)
+    again = absa_here(*tiny_command, "--out", tiny_run)
+    assert (again.returncode, "already finished" in again.stderr) == (0, True)
+    other = absa_here(*tiny_command, "--out", tiny_run, "--seed", 5)
+    assert other.returncode == 1
+    assert "different run: seed is 0 there and 5 here" in other.stderr
+    assert contents(tiny_run) == before
+
+
+def test_other_data_a_foreign_folder_and_a_busy_one_are_refused(tiny_run, config, tmp_path):
+    with pytest.raises(TrainingError, match="training data is"):
+        training.train(load_model(tiny_run).config, DEMO[1:], DEMO, tiny_run)
+    with filelock.FileLock(tmp_path / "run.lock"), pytest.raises(TrainingError, match="Another"):
+        training.train(config, DEMO, DEMO, tmp_path)
+    (tmp_path / "thesis.txt").write_text("mine")
+    with pytest.raises(TrainingError, match="not a run's folder"):
+        training.train(config, DEMO, DEMO, tmp_path)
+
+
+def test_a_loss_that_is_not_finite_keeps_the_last_good_checkpoint(config, tmp_path, monkeypatch):
+    make_step = step.make_step
+
+    def make_failing_step(*arguments):
+        healthy = make_step(*arguments)
+
+        def failing(state, frozen, batch):
+            if state.step == 3:
+                frozen = jax.tree.map(lambda x: x * np.nan, frozen)
+            return healthy(state, frozen, batch)
+
+        return failing
+
+    config = config.updated({"train.checkpoint_seconds": 0})
+    with monkeypatch.context() as patch:
+        patch.setattr(step, "make_step", make_failing_step)
+        with pytest.raises(TrainingError, match=r"not finite at step 4.*step 3 is kept"):
+            training.train(config, DEMO[:32], DEMO[:8], tmp_path / "run")
+    assert saved_steps(tmp_path / "run") == [3]
+
+    damaged = shutil.copytree(tmp_path / "run", tmp_path / "damaged")
+    shutil.rmtree(damaged / "checkpoints/3/arrays")
+    with pytest.raises(TrainingError, match="checkpoints/3 is damaged"):
+        training.train(config, DEMO[:32], DEMO[:8], damaged)
+
+    model = load_model(training.train(config, DEMO[:32], DEMO[:8], tmp_path / "run"))
+    assert all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(model.params))
+
+
+def test_the_best_epoch_is_restored_from_a_later_checkpoint(config, tmp_path, monkeypatch):
+    scores = iter([Score(1, 1, 1), Score(0, 1, 1)])
+    monkeypatch.setattr(metrics, "match", lambda *_: next(scores))
+    folder = training.train(config, DEMO[:16], DEMO[:4], tmp_path)
+    weights = (folder / "model.safetensors").read_bytes()
+    shutil.rmtree(folder)
+    training.train(config, DEMO[:16], DEMO[:4], tmp_path)
+    assert (folder / "model.safetensors").read_bytes() == weights
+
+
+def take_one_step(config, monkeypatch, loss):
+    model = initial_model(config, DEMO[:4])
+    batch = next(Batches(model.task.training_examples(DEMO[:4]), 4, seed=0).between(0, 1))
+    monkeypatch.setattr(model.task, "loss", loss)
+    optimizer = step.make_optimizer(config.train, 10)
+    state = step.initial_state(model.params, optimizer, config.train)
+    return step.make_step(model, optimizer)(state, {}, batch)
+
+
+def test_a_gradient_that_is_not_finite_spoils_a_finite_loss(config, monkeypatch):
+    _, loss = take_one_step(
+        config, monkeypatch, lambda params, *_: (params["bias"][:1] ** 2) ** 0.5
+    )
+    assert np.isnan(loss)
+
+
+@pytest.mark.parametrize(("decay", "share_of_old"), [(0, 0), (0.05, 0.05), (0.995, 1 / 11)])
+def test_the_result_is_a_moving_average(config, monkeypatch, decay, share_of_old):
+    config = config.updated({"train.average_decay": decay})
+    state = take_one_step(config, monkeypatch, lambda params, *_: params["bias"][:1])[0]
+    assert state.params["head"]["bias"][0] < 0  # It starts at 0.
+    expected = (1 - share_of_old) * state.params["head"]["bias"]
+    np.testing.assert_allclose(state.result["head"]["bias"], expected, rtol=1e-5)
+
+
+def test_own_triples_with_t5_and_a_sentence_of_512_subwords(tmp_path):
+    encoder, _ = write_tiny_encoder("t5", tmp_path / "t5")
+    opinion = Opinion(Span("tea", 1020, 1023), None, Span("good", 1024, 1028), "positive")
+    longest = Record("a " * 510 + "tea good", [opinion])
+    write_records([longest, *DEMO[:12]], tmp_path / "mine.jsonl")
+    command = [
+        "train",
+        "--task",
+        "triple",
+        "--train",
+        tmp_path / "mine.jsonl",
+        "--encoder",
+        encoder,
+    ]
+    trained = absa_here(
+        *command, "--config", PAPER, "--set", "train.epochs=1", "--out", tmp_path / "run"
+    )
+    assert trained.returncode == 0, trained.stderr
+    assert "cannot hold 0 of" in trained.stderr
+    assert longest.text not in (tmp_path / "run/dev.jsonl").read_text()
+    scored = absa_here("evaluate", "--ckpt", tmp_path / "run", "--split", "dev", "--json")
+    assert json.loads(scored.stdout)["task"] == "triple"
+    assert "--data FILE" in absa_here("evaluate", "--ckpt", tmp_path / "run").stderr
+    assert "not quads" in absa_here("evaluate", "--ckpt", tmp_path / "run", "--task=quad").stderr
+    (tmp_path / "run/run.json").unlink()  # Now dev.jsonl is just a file beside a model.
+    assert "--data FILE" in absa_here("evaluate", "--ckpt", tmp_path / "run", "--split=dev").stderr
+
+    write_records([*DEMO[:12], Record("a " * 513)], tmp_path / "mine.jsonl")
+    refused = absa_here(*command, "--out", tmp_path / "other")
+    assert "mine.jsonl, line 13: 513 subwords" in refused.stderr
+    assert not (tmp_path / "other").exists()
+
+
+def test_what_cannot_be_learned_is_reported(config, caplog, monkeypatch):
+    monkeypatch.setattr(logging.getLogger("absa_jax"), "propagate", True)
+    caplog.set_level(logging.INFO, "absa_jax")
+    held = Opinion(Span("teapot", 5, 11), "A", Span("nice", 0, 4), "positive")
+    opinions = [held, replace(held, opinion=None), replace(held, aspect=Span("tea", 5, 8))]
+    records = [Record("nice teapot", opinions, origin="f, line 2")]
+    initial_model(config, records).task.training_examples(records)
+    assert "f, line 2: the term 'tea' starts or ends inside a word" in caplog.text
+    assert "cannot hold 2 of the 3 training quads" in caplog.text
+
+
+def test_the_training_loss_and_gradient_are_those_of_the_plain_hinge_loss(config):
+    model = initial_model(config.updated({"parser.loss": "hinge"}), DEMO)
+    task = model.task
+    batch = next(Batches(task.training_examples(DEMO[:8]), 8, seed=0).between(0, 1))
+    picks, sizes, gold = batch.groups[0]
+    vectors = model.encoder.encode(model.params["encoder"], batch.rows)[picks]
+
+    def fast(params):
+        return task.loss(params, vectors, sizes, gold, jax.random.key(0)).sum()
+
+    def plain(params):
+        mlp, posts = task.head.prepare(params, vectors)
+        scores = span_scores(mlp, posts, *all_spans(posts.shape[1] - 1))
+        return hinge_loss(scores, gold, sizes, task.chart_grammar).sum()
+
+    one, other = (jax.jit(jax.value_and_grad(f))(model.params["head"]) for f in (fast, plain))
+    jax.tree.map(lambda a, b: np.testing.assert_allclose(a, b, atol=1e-3), one, other)
+
+
+def test_init_keeps_what_fits(tiny_run):
+    init = load_model(tiny_run)
+    same = initial_model(init.config, DEMO, init)
+    jax.tree.map(np.testing.assert_array_equal, same.params, init.params)
+    pairs = initial_model(init.config.updated({"task": "pair"}), DEMO, init)
+    np.testing.assert_array_equal(pairs.params["head"]["kernel"], init.params["head"]["kernel"])
+    assert pairs.params["head"]["labels"]["bias"].shape == (5,)
+
+
+def test_casing_follows_the_training_text(config):
+    lower = [replace(record, text=record.text.lower()) for record in DEMO]
+    assert initial_model(config, lower).segmenter.rules.lowercase
+    assert not initial_model(config, DEMO).segmenter.rules.lowercase
+
+
+def test_the_demo_trains_to_a_model_that_works(tmp_path):
+    result = absa("train", "--domain", "demo", "--out", tmp_path / "demo")
+    assert result.returncode == 0, result.stderr
+    found = absa_jax.load(tmp_path / "demo")("The lentils were delicious, but the waiter was rude.")
+    assert [(o.aspect.text, o.category, o.opinion.text, o.polarity) for o in found.opinions] == [
+        ("lentils", "FOOD#QUALITY", "delicious", "positive"),
+        ("waiter", "SERVICE#GENERAL", "rude", "negative"),
+    ]
