@@ -48,7 +48,7 @@ class ParserConfig:
 class TrainConfig:
     epochs: Count = 13
     batch_size: Count = 16
-    learning_rate: Positive = 1.5e-4
+    learning_rate: Positive | Literal["auto"] = "auto"
     head_learning_rate: Positive = 1e-3
     warmup: Share = 0.1
     clip_norm: Positive = 1.0

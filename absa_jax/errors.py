@@ -1,9 +1,12 @@
 """The errors that users see. Each message gives the cause, the place and the next step."""
 
 import difflib
+import re
 from collections.abc import Iterable
 
 from pydantic import ValidationError
+
+_TYPE_NAME = re.compile(r"str|int|constrained-.*")
 
 
 class AbsaError(Exception):
@@ -37,7 +40,8 @@ def suggest(typed: str, known: Iterable[str]) -> str:
 def describe(error: ValidationError) -> str:
     """The first problem that pydantic found, as `field: problem`."""
     first = error.errors()[0]
-    field = ".".join(map(str, first["loc"]))
+    # Within a union, pydantic adds the name of the member type to the path.
+    field = ".".join(str(part) for part in first["loc"] if not _TYPE_NAME.fullmatch(str(part)))
     problem = first["msg"].removeprefix("Value error, ")
     if first["type"] != "missing" and isinstance(first["input"], str | int | float):
         problem += f" (got {first['input']!r:.60})"

@@ -38,7 +38,7 @@ def our_steps(config: Config, records: list[Record]) -> Iterator[int]:
     model = initial_model(config, records)
     batches = Batches(model.task.training_examples(records), config.train.batch_size, seed=0)
     steps = 10_000
-    optimizer = step.make_optimizer(config.train, steps)
+    optimizer = step.make_optimizer(model, steps)
     trained, frozen = step.split_frozen(model.params, config.train)
     state, frozen = step.initial_state(trained, optimizer, config.train), jax.device_put(frozen)
     take_step = step.make_step(model, optimizer)
@@ -59,7 +59,7 @@ def pytorch_steps(config: Config, records: list[Record]) -> Iterator[int]:
     encoder.get_input_embeddings().requires_grad_(not config.train.freeze_embeddings)
     tagger = torch.nn.Linear(encoder.config.hidden_size, 5)
     trained = [p for p in (*encoder.parameters(), *tagger.parameters()) if p.requires_grad]
-    optimizer = torch.optim.Adam(trained, config.train.learning_rate, fused=True)
+    optimizer = torch.optim.Adam(trained, lr=5e-5, fused=True)
     tokens = tokenizer([record.text for record in records])["input_ids"]
     shuffler = random.Random(0)
     while True:

@@ -25,7 +25,7 @@ def test_assignments_override_a_file_which_overrides_the_defaults(file_of):
         ("train.epochs", "key=value"),
         ("train.epochs=many", "train.epochs: .*integer.*'many'"),
         ("train.epochs=0", "greater than or equal to 1"),
-        ("train.learning_rate=nan", "finite"),
+        ("train.learning_rate=nan", "train.learning_rate: .*finite"),
         ("task=quads", "'quad', 'triple' or 'pair'"),
     ],
 )
@@ -49,6 +49,6 @@ def test_bad_files(file_of, content, message):
 
 def test_the_shipped_recipes():
     recipes = {path.stem: Config().with_file(path) for path in (ROOT / "configs").glob("*.toml")}
-    assert "MiniLM" in recipes["quad-fast"].encoder.name
+    assert recipes["quad-fast"] == Config()
     assert recipes["quad-paper"].encoder.name == "google-t5/t5-base"
     assert recipes["quad-paper"].train.learning_rate == 5e-5

@@ -141,7 +141,7 @@ def take_one_step(config, monkeypatch, loss):
     model = initial_model(config, DEMO[:4])
     batch = next(Batches(model.task.training_examples(DEMO[:4]), 4, seed=0).between(0, 1))
     monkeypatch.setattr(model.task, "loss", loss)
-    optimizer = step.make_optimizer(config.train, 10)
+    optimizer = step.make_optimizer(model, 10)
     state = step.initial_state(model.params, optimizer, config.train)
     return step.make_step(model, optimizer)(state, {}, batch)
 
@@ -232,6 +232,14 @@ def test_init_keeps_what_fits(tiny_run):
     pairs = initial_model(init.config.updated({"task": "pair"}), DEMO, init)
     np.testing.assert_array_equal(pairs.params["head"]["kernel"], init.params["head"]["kernel"])
     assert pairs.params["head"]["labels"]["bias"].shape == (5,)
+
+
+def test_the_learning_rate_suits_the_encoder_unless_it_is_set(config):
+    tiny = initial_model(config, DEMO).encoder.architecture
+    rate = step.encoder_learning_rate
+    assert rate(config.train, replace(tiny, width=384)) == 1.5e-4
+    assert 2e-5 < rate(config.train, replace(tiny, width=768)) < 5e-5
+    assert rate(replace(config.train, learning_rate=0.5), tiny) == 0.5
 
 
 def test_casing_follows_the_training_text(config):

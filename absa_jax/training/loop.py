@@ -36,7 +36,7 @@ class Trainer:
         self._dev = dev
         self._batches = Batches(examples, config.batch_size, model.config.seed)
         self._total_steps = config.epochs * self._batches.steps_per_epoch
-        optimizer = steps.make_optimizer(config, self._total_steps)
+        optimizer = steps.make_optimizer(model, self._total_steps)
         trained, frozen = steps.split_frozen(model.params, config)
         state = steps.initial_state(trained, optimizer, config)
         self._frozen = jax.device_put(frozen)

@@ -44,6 +44,7 @@ def monitoring(log_path: Path, step: int, steps: int) -> Iterator[Monitor]:
         progress.MofNCompleteColumn(),
         progress.TimeRemainingColumn(),
         console=stderr,
+        disable=not stderr.is_terminal,
         transient=True,
         refresh_per_second=2,
         speed_estimate_period=180,

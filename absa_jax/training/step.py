@@ -9,6 +9,7 @@ import optax
 from jaxtyping import Array, ArrayLike, Float, Int, PRNGKeyArray
 
 from absa_jax.config import TrainConfig
+from absa_jax.encoders import Architecture
 from absa_jax.model import Model
 from absa_jax.task import Params
 from absa_jax.training.batches import Batch
@@ -42,8 +43,18 @@ def join_frozen(trained: Params, frozen: Params) -> Params:
     return trained | {"encoder": trained["encoder"] | frozen}
 
 
-def make_optimizer(config: TrainConfig, steps: int) -> optax.GradientTransformation:
+def encoder_learning_rate(config: TrainConfig, architecture: Architecture) -> float:
+    """The configured rate, or the usual one: 1.5e-4 for MiniLM, about 4e-5 for BERT-base."""
+    if config.learning_rate != "auto":
+        return config.learning_rate
+    if architecture.family == "t5":
+        return 3e-4
+    return 1.5e-4 * min(384 / architecture.width, 1) ** 2
+
+
+def make_optimizer(model: Model, steps: int) -> optax.GradientTransformation:
     """Adam on clipped gradients, at rates that rise in a line and then fall in one to 0."""
+    config = model.config.train
     warmup = max(config.warmup * steps, 1)
 
     def share_of_peak(step: ArrayLike) -> Array:
@@ -52,7 +63,10 @@ def make_optimizer(config: TrainConfig, steps: int) -> optax.GradientTransformat
     def adam(peak: float) -> optax.GradientTransformation:
         return optax.adam(lambda step: peak * share_of_peak(step))
 
-    parts = {"encoder": adam(config.learning_rate), "head": adam(config.head_learning_rate)}
+    parts = {
+        "encoder": adam(encoder_learning_rate(config, model.encoder.architecture)),
+        "head": adam(config.head_learning_rate),
+    }
     return optax.chain(
         optax.clip_by_global_norm(config.clip_norm),
         optax.partition(parts, {name: name for name in parts}),
