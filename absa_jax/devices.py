@@ -1,10 +1,17 @@
-"""The process's memory allocator, which decides a good part of the speed on a CPU."""
+"""The processor and the memory allocator, which decide a good part of the speed on a CPU."""
 
 import ctypes
 import platform
+from pathlib import Path
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+
+
+def has_bfloat16() -> bool:
+    """Whether the processor multiplies bfloat16 itself. On others it is slower than float32."""
+    info = Path("/proc/cpuinfo")
+    return info.exists() and "avx512_bf16" in info.read_text()
 
 
 def keep_freed_memory() -> None:

@@ -11,6 +11,7 @@ from jaxtyping import Array, Float, Int
 
 from absa_jax.encoders.architecture import Architecture
 from absa_jax.encoders.dropout import Dropout
+from absa_jax.encoders.precision import Precision, bfloat16_matmul
 
 _ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
     "relu": jax.nn.relu,
@@ -19,9 +20,14 @@ _ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
 }
 
 
-def projection(architecture: Architecture, size: int, name: str) -> nn.Module:
+def projection(architecture: Architecture, precision: Precision, size: int, name: str) -> nn.Module:
     """Makes every weight matmul of the encoder."""
-    return nn.Dense(size, use_bias=architecture.family == "bert", name=name)
+    use_bias = architecture.family == "bert"
+    if precision == "float32":
+        return nn.Dense(size, use_bias=use_bias, name=name)
+    return nn.Dense(
+        size, use_bias, dot_general=lambda x, w, *_, **__: bfloat16_matmul(x, w), name=name
+    )
 
 
 def norm(architecture: Architecture, name: str) -> nn.Module:
@@ -42,6 +48,7 @@ def relative_buckets(length: int, buckets: int, distance: int) -> Int[np.ndarray
 class Attention(nn.Module):
     architecture: Architecture
     dropout: float
+    precision: Precision
 
     @nn.compact
     def __call__(
@@ -49,34 +56,38 @@ class Attention(nn.Module):
     ) -> Float[Array, "tokens width"]:
         a = self.architecture
         rows, length = bias.shape[0], bias.shape[-1]
-        fused = projection(a, 3 * a.heads * a.head_size, "qkv")(x)
+        fused = projection(a, self.precision, 3 * a.heads * a.head_size, "qkv")(x)
         fused = fused.reshape(rows, length, 3, a.heads, a.head_size)
         query, key, value = jnp.unstack(fused.transpose(2, 0, 3, 1, 4))
         if a.family == "bert":
             query *= a.head_size**-0.5
         weights = jax.nn.softmax(jnp.einsum("rhqd,rhkd->rhqk", query, key) + bias)
         mixed = jnp.einsum("rhqk,rhkd->rqhd", Dropout(self.dropout)(weights), value)
-        return projection(a, a.width, "output")(mixed.reshape(rows * length, -1))
+        return projection(a, self.precision, a.width, "output")(mixed.reshape(rows * length, -1))
 
 
 class FeedForward(nn.Module):
     architecture: Architecture
     dropout: float
+    precision: Precision
 
     @nn.compact
     def __call__(self, x: Float[Array, "tokens width"]) -> Float[Array, "tokens width"]:
         a = self.architecture
-        inner = _ACTIVATIONS[a.activation](projection(a, a.feed_forward_size, "input")(x))
+        inner = _ACTIVATIONS[a.activation](
+            projection(a, self.precision, a.feed_forward_size, "input")(x)
+        )
         if a.gated:
-            inner *= projection(a, a.feed_forward_size, "gate")(x)
+            inner *= projection(a, self.precision, a.feed_forward_size, "gate")(x)
         if a.family == "t5":
             inner = Dropout(self.dropout)(inner)
-        return projection(a, a.width, "output")(inner)
+        return projection(a, self.precision, a.width, "output")(inner)
 
 
 class Layer(nn.Module):
     architecture: Architecture
     dropout: float
+    precision: Precision
 
     @nn.compact
     def __call__(
@@ -90,7 +101,9 @@ class Layer(nn.Module):
                 return x + drop(block(normalize(x)))
             return normalize(x + drop(block(x)))
 
-        attention = functools.partial(Attention(a, self.dropout, name="attention"), bias=bias)
-        feed_forward = FeedForward(a, self.dropout, name="feed_forward")
+        attention = functools.partial(
+            Attention(a, self.dropout, self.precision, name="attention"), bias=bias
+        )
+        feed_forward = FeedForward(a, self.dropout, self.precision, name="feed_forward")
         x = residual(x, attention, norm(a, "attention_norm"))
         return residual(x, feed_forward, norm(a, "feed_forward_norm"))
