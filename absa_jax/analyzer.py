@@ -1,39 +1,104 @@
 """Raw text in, records out: what `absa_jax.load` returns."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import jax
 
-from absa_jax.errors import DataError
+from absa_jax.data import Treebank
+from absa_jax.dpgcn.explain import explain
+from absa_jax.errors import ConfigError, DataError
 from absa_jax.model import Model
 from absa_jax.predictor import Predictor
-from absa_jax.schema import Record
+from absa_jax.schema import Explanation, Opinion, Record
+from absa_jax.text.aspects import find_aspects
+
+Aspects = str | Iterable[str]
 
 
 class Analyzer:
-    """A trained model. Call it on one text, or `pipe` many through it."""
+    """A trained model. Call it on one text, or `pipe` many through it.
+
+    A polarity model needs `aspects`, and may be given `parses` in place of spaCy's.
+    """
 
     def __init__(self, model: Model) -> None:
         self.model = replace(model, params=jax.device_put(model.params))
         self._predictor = Predictor(self.model)
 
-    def __call__(self, text: str) -> Record:
+    def __call__(
+        self, text: str, aspects: Aspects | None = None, parses: Treebank | None = None
+    ) -> Record:
         """The opinions in `text`, with offsets into it as given."""
-        return next(self.predict([_as_record(text, "the text")]))
+        return next(self.predict([self._ask(text, aspects, parses, "the text")]))
 
-    def pipe(self, texts: Iterable[str]) -> Iterator[Record]:
-        """One record for each text, in order. Lazy, and much faster than calling in a loop."""
+    def pipe(
+        self,
+        texts: Iterable[str | tuple[str, Aspects]],
+        aspects: Aspects | None = None,
+        parses: Treebank | None = None,
+    ) -> Iterator[Record]:
+        """One record for each text, in order. Lazy, and much faster than calling in a loop.
+
+        `aspects` are asked of every text, except of one that comes as `(text, its aspects)`.
+        """
         if isinstance(texts, str):
             raise DataError("pipe takes many texts. For one, call the model: model(text).")
-        return self.predict(_as_record(text, f"text {n}") for n, text in enumerate(texts, 1))
+        shared = None if aspects is None else _as_list(aspects, "aspects")
+
+        def records() -> Iterator[Record]:
+            for number, item in enumerate(texts, 1):
+                text, asked = item if isinstance(item, tuple) and len(item) == 2 else (item, shared)
+                yield self._ask(text, asked, parses, f"text {number}")
+
+        return self.predict(records())
 
     def predict(self, records: Iterable[Record]) -> Iterator[Record]:
-        """Like `pipe`, for records. It keeps their ids and never reads their opinions."""
+        """Like `pipe`, for records. It keeps their ids.
+
+        Of their opinions a polarity model reads only the aspects, and any other model nothing.
+        """
         return self._predictor(self.model.params, records)
 
+    def explain(
+        self, text: str, aspects: Aspects, parses: Treebank | None = None
+    ) -> list[Explanation]:
+        """DPGCN's answer for each aspect, with the weights that it gave to edges and to words."""
+        config, task = self.model.config, self.model.task
+        if config.task != "polarity" or config.dpgcn.cls_only:
+            raise ConfigError("Only DPGCN has a graph to explain. Train one with --task polarity.")
+        featurized = task.featurize([self._ask(text, aspects, parses, "the text")])
+        features, outputs = next(self._predictor.run(self.model.params, featurized))
+        return explain(features.record, task.decode(features, outputs), outputs)
 
-def _as_record(text: object, origin: str) -> Record:
-    if not isinstance(text, str):
-        raise DataError(f"{origin}: {text!r:.40} is not a string. Give '' for a missing text.")
-    return Record(text, annotated=False, origin=origin)
+    def _ask(self, text: object, aspects: object, parses: Treebank | None, origin: str) -> Record:
+        if not isinstance(text, str):
+            raise DataError(f"{origin}: {text!r:.40} is not a string. Give '' for a missing text.")
+        record, task = Record(text, annotated=False, origin=origin), self.model.config.task
+        if task != "polarity":
+            if aspects is not None or parses is not None:
+                raise ConfigError(
+                    f"This model finds {task}s by itself, so it takes no aspects and no parses. "
+                    "Drop them, or use a model trained with --task polarity."
+                )
+            return record
+        if aspects is None:
+            raise ConfigError(
+                "This model judges the aspects that you name. Give them, as in "
+                "model(text, aspects=['lens']) or --aspect lens."
+            )
+        self.model.segmenter(record)  # A text that is too long is refused before it is searched.
+        spans = find_aspects(text, _as_list(aspects, origin), self.model.segmenter.rules)
+        record = replace(record, opinions=[Opinion(span) for span in spans])
+        return parses.attach([record])[0] if parses else record
+
+
+def _as_list(aspects: object, origin: str) -> Sequence[str]:
+    names: list[Any] = [aspects]
+    if isinstance(aspects, Iterable) and not isinstance(aspects, str):
+        names = list(aspects)
+    for name in names:
+        if not isinstance(name, str) or not name.strip():
+            raise DataError(f"{origin}: {name!r:.40} is not an aspect. Give its words as a string.")
+    return names

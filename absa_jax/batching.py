@@ -22,6 +22,7 @@ class Group(NamedTuple):
     picks: Int[np.ndarray, "batch places picks"]
     """Indices into the encoder's output."""
     sizes: Int[np.ndarray, " batch"]
+    inputs: PyTree
     targets: PyTree
 
 
@@ -57,7 +58,7 @@ def pack(
     examples: Sequence[Example], rows: Sequence[Sequence[int]], length: int
 ) -> tuple[Rows, dict[int, int]]:
     """Rows of the indexed examples, and where each example starts in the encoder's output."""
-    tokens, segments, positions = np.zeros((3, len(rows), length), np.int32)
+    tokens, segments, positions, types = np.zeros((4, len(rows), length), np.int32)
     starts = {}
     for row, members in enumerate(rows):
         end = 0
@@ -66,8 +67,9 @@ def pack(
             tokens[row, start:end] = examples[index].tokens
             segments[row, start:end] = segment
             positions[row, start:end] = np.arange(end - start)
+            types[row, start:end] = examples[index].token_types
             starts[index] = row * length + start
-    return Rows(tokens, segments, positions), starts
+    return Rows(tokens, segments, positions, types), starts
 
 
 def group(
@@ -82,10 +84,10 @@ def group(
     template = chosen[0] if chosen else examples[0]
 
     def stack(like: np.ndarray, *arrays: np.ndarray) -> np.ndarray:
-        places = len(like) + size - template.size
-        stacked = np.full((slots, places, *like.shape[1:]), -1, like.dtype)
+        shape = (len(like) + size - template.size, *like.shape[1:]) if like.ndim else ()
+        stacked = np.full((slots, *shape), -1, like.dtype)
         for slot, array in enumerate(arrays):
-            stacked[slot, : len(array)] = array
+            stacked[np.s_[slot, : len(array)] if like.ndim else slot] = array
         return stacked
 
     sizes = np.zeros(slots, np.int32)
@@ -93,5 +95,6 @@ def group(
     return Group(
         picks=stack(template.picks, *(examples[i].picks + starts[i] for i in members)),
         sizes=sizes,
+        inputs=jax.tree.map(stack, template.inputs, *(example.inputs for example in chosen)),
         targets=jax.tree.map(stack, template.targets, *(example.targets for example in chosen)),
     )

@@ -53,7 +53,8 @@ def save_model(model: Model, folder: Path) -> None:
     draft.mkdir(parents=True)
     (draft / MANIFEST).write_bytes(TypeAdapter(_Manifest).dump_json(manifest, indent=1))
     model.segmenter.tokenizer.save(str(draft / _TOKENIZER), pretty=False)
-    tensors = traverse_util.flatten_dict(jax.tree.map(np.ascontiguousarray, model.params), sep="/")
+    arrays = jax.tree.map(lambda array: np.asarray(array, order="C"), model.params)
+    tensors = traverse_util.flatten_dict(arrays, sep="/")
     safetensors.numpy.save_file(tensors, draft / _WEIGHTS)
     shutil.copymode(draft / MANIFEST, draft / _WEIGHTS)  # safetensors makes its file private.
     draft.rename(folder)

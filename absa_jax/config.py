@@ -18,6 +18,9 @@ Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 NonNegative = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Share = Annotated[float, Field(ge=0, lt=1)]
 
+NO_PIPELINE = "none"
+"""The `syntax.pipeline` of a model that reads only the parses that it is given."""
+
 
 @dataclass(frozen=True)
 class EncoderConfig:
@@ -45,15 +48,43 @@ class ParserConfig:
 
 
 @dataclass(frozen=True)
+class SyntaxConfig:
+    pipeline: Annotated[str, Field(min_length=1)] = "en_core_web_sm"
+    rehead: bool = True
+
+
+@dataclass(frozen=True)
+class DPGCNConfig:
+    """The switches are the ablations of the paper's Table 3."""
+
+    cls_only: bool = False
+    layers: Annotated[int, Field(ge=0)] = 2
+    synfe: bool = True
+    dependency_types: bool = True
+    pos_groups: bool = True
+    semfe: bool = True
+    position_encoding: bool = True
+    window: Count = 10
+    relation_size: Count = 100
+    tag_size: Count = 50
+    dropout: Share = 0.1
+
+
+@dataclass(frozen=True)
 class TrainConfig:
     epochs: Count = 13
+    enough_steps: Annotated[int, Field(ge=0)] = 0
     batch_size: Count = 16
     learning_rate: Positive | Literal["auto"] = "auto"
+    auto_rate_scale: Positive = 1.0
     head_learning_rate: Positive = 1e-3
     warmup: Share = 0.1
+    schedule: Literal["linear", "constant"] = "linear"
+    l2: NonNegative = 0.0
     clip_norm: Positive = 1.0
     average_decay: Share = 0.995
     freeze_embeddings: bool = True
+    precision: Literal["auto", "float32", "bfloat16"] = "float32"
     dev_share: Annotated[float, Field(gt=0, lt=1)] = 0.1
     checkpoint_seconds: NonNegative = 60.0
 
@@ -65,7 +96,26 @@ class Config:
     encoder: EncoderConfig = EncoderConfig()
     grammar: GrammarConfig = GrammarConfig()
     parser: ParserConfig = ParserConfig()
+    syntax: SyntaxConfig = SyntaxConfig()
+    dpgcn: DPGCNConfig = DPGCNConfig()
     train: TrainConfig = TrainConfig()
+
+    @classmethod
+    def default(cls, task: TaskName) -> "Config":
+        """The default recipe of `task`."""
+        if task != "polarity":
+            return cls(task)
+        return cls(
+            task,
+            encoder=EncoderConfig(name="FacebookAI/roberta-base"),
+            train=TrainConfig(
+                epochs=10,
+                enough_steps=750,
+                auto_rate_scale=0.5,
+                head_learning_rate=2e-4,
+                precision="auto",
+            ),
+        )
 
     def settings(self) -> dict[str, Any]:
         """Every value under its dotted key, such as `train.epochs`."""
@@ -88,13 +138,7 @@ class Config:
 
     def with_file(self, path: Path) -> "Config":
         """A copy with a TOML file applied."""
-        try:
-            settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        except OSError as error:
-            raise ConfigError(f"Cannot read the config {path}: {error.strerror}.") from None
-        except ValueError as error:
-            raise ConfigError(f"{path} is not valid UTF-8 TOML: {error}.") from None
-        return self.updated(settings, str(path))
+        return self.updated(read_toml(path), str(path))
 
     def with_assignments(self, assignments: Iterable[str]) -> "Config":
         """A copy with `key=value` strings applied."""
@@ -105,6 +149,15 @@ class Config:
                 raise ConfigError(f"--set {assignment}: write key=value, as in train.epochs=3.")
             settings[key.strip()] = value.strip().strip("\"'")
         return self.updated(settings, "--set")
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise ConfigError(f"Cannot read the config {path}: {error.strerror}.") from None
+    except ValueError as error:
+        raise ConfigError(f"{path} is not valid UTF-8 TOML: {error}.") from None
 
 
 def _flatten(tables: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -120,6 +173,4 @@ def _suggest_key(key: str, known: Collection[str]) -> str:
     name = re.sub(r"(?<![a-z])lr$", "learning_rate", key.rpartition(".")[2].lower())
     nearest = difflib.get_close_matches(name, [other.rpartition(".")[2] for other in known], n=1)
     candidates = [other for other in known if [other.rpartition(".")[2]] == nearest]
-    if len(candidates) == 1:
-        return f"Did you mean '{candidates[0]}'?"
     return suggest(key, candidates) if candidates else f"The keys are: {', '.join(known)}."

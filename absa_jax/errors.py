@@ -29,10 +29,15 @@ class TrainingError(AbsaError):
     """A run cannot start or go on."""
 
 
+class BusyError(TrainingError):
+    """Another process holds the run folder."""
+
+
 def suggest(typed: str, known: Iterable[str]) -> str:
     """A sentence that names the nearest known name, or all of them if none is near."""
     names = list(known)
-    if nearest := difflib.get_close_matches(typed.lower(), names, n=1):
+    nearest = names if len(names) == 1 else difflib.get_close_matches(typed.lower(), names, n=1)
+    if nearest:
         return f"Did you mean '{nearest[0]}'?"
     return f"Choose from: {', '.join(names)}."
 

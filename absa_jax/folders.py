@@ -1,7 +1,9 @@
-"""The names inside run folders and model folders."""
+"""The names inside run folders and model folders, and the cache's place."""
 
 import os
 from pathlib import Path
+
+import platformdirs
 
 from absa_jax.errors import ModelError
 
@@ -17,6 +19,12 @@ RUN_MODEL = "model"
 def expand_home(path: str | Path) -> Path:
     """`Path.expanduser`, except that `~typo` stays as it is and does not raise."""
     return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
+def cache_folder() -> Path:
+    """Where downloaded benchmarks and parses are kept."""
+    chosen = os.environ.get("ABSA_JAX_CACHE")
+    return expand_home(chosen) if chosen else platformdirs.user_cache_path("absa-jax")
 
 
 def find_model_folder(path: Path) -> Path:

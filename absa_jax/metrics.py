@@ -1,10 +1,11 @@
-"""The scorer: exact-match precision, recall and F1 over each sentence's set of opinions."""
+"""The scorer: F1 over each sentence's set of opinions, or accuracy over given aspects."""
 
-from collections.abc import Hashable, Sequence
+from collections import Counter
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-from absa_jax.schema import TASK_PARTS, Opinion, Record, Span, TaskName
+from absa_jax.schema import POLARITIES, TASK_PARTS, Opinion, Record, Span, TaskName
 
 _KINDS = {
     (True, True): "explicit",
@@ -53,6 +54,73 @@ class Scores:
         }
 
 
+@dataclass(frozen=True)
+class PolarityScores:
+    polarities: dict[str, Score]
+    """Of each polarity that is in the gold or is predicted."""
+
+    @property
+    def aspects(self) -> int:
+        return sum(score.gold for score in self.polarities.values())
+
+    @property
+    def accuracy(self) -> float:
+        return sum(score.correct for score in self.polarities.values()) / max(self.aspects, 1)
+
+    @property
+    def macro_f1(self) -> float:
+        return sum(score.f1 for score in self.polarities.values()) / max(len(self.polarities), 1)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "accuracy": self.accuracy,
+            "macro_f1": self.macro_f1,
+            "aspects": self.aspects,
+            "polarities": {name: score.to_dict() for name, score in self.polarities.items()},
+        }
+
+
+class Headline(NamedTuple):
+    name: str
+    value: float
+
+    def __str__(self) -> str:
+        return f"{self.name} {100 * self.value:.1f}"
+
+
+def headline(scores: Mapping[str, Any]) -> Headline:
+    """The one figure that epochs are chosen by, from any score's `to_dict`."""
+    if "accuracy" in scores:
+        return Headline("accuracy", scores["accuracy"])
+    return Headline("F1", scores["f1"])
+
+
+def overall(
+    gold: Sequence[Record], predicted: Sequence[Record], task: TaskName
+) -> Score | PolarityScores:
+    """The score by which `task` is judged."""
+    if task == "polarity":
+        return score_polarities(gold, predicted)
+    return match(gold, predicted, TASK_PARTS[task])
+
+
+def score_polarities(gold: Sequence[Record], predicted: Sequence[Record]) -> PolarityScores:
+    """Compares paired records that list the same aspects in the same order."""
+    pairs = [
+        (wanted.polarity, given.polarity)
+        for one, other in zip(gold, predicted, strict=True)
+        for wanted, given in zip(one.opinions, other.opinions, strict=True)
+    ]
+    wanted, given = Counter(pair[0] for pair in pairs), Counter(pair[1] for pair in pairs)
+    return PolarityScores(
+        {
+            name: Score(pairs.count((name, name)), given[name], wanted[name])
+            for name in POLARITIES
+            if wanted[name] or given[name]
+        }
+    )
+
+
 def match(
     gold: Sequence[Record],
     predicted: Sequence[Record],
@@ -84,7 +152,8 @@ def score(gold: Sequence[Record], predicted: Sequence[Record], task: TaskName) -
     """Scores paired records as a whole, by element, and by explicit or implicit parts."""
     parts = TASK_PARTS[task]
     elements: dict[str, Sequence[str]] = {part: (part,) for part in parts}
-    elements |= {name: fewer for name, fewer in TASK_PARTS.items() if len(fewer) < len(parts)}
+    smaller: tuple[TaskName, ...] = ("triple", "pair")
+    elements |= {name: TASK_PARTS[name] for name in smaller if len(TASK_PARTS[name]) < len(parts)}
     return Scores(
         offsets=match(gold, predicted, parts),
         strings=match(gold, predicted, parts, by_offsets=False),

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from absa_jax.config import Config
+from absa_jax.dpgcn.task import PolarityTask
 from absa_jax.encoders import Encoder
 from absa_jax.opinion_tree.task import OpinionTreeTask
-from absa_jax.schema import Record
+from absa_jax.schema import Record, TaskName
 from absa_jax.task import Params, Task
 from absa_jax.text import Segmenter
 
@@ -24,11 +25,24 @@ class Model:
     """The benchmark that it was trained on, if any."""
 
 
-def fit_task(config: Config, segmenter: Segmenter, records: Sequence[Record]) -> Task:
-    """The task that `config` names, with a vocabulary from training records."""
-    return OpinionTreeTask.fit(config, segmenter, records)
+def family(task: TaskName) -> type[OpinionTreeTask] | type[PolarityTask]:
+    return PolarityTask if task == "polarity" else OpinionTreeTask
+
+
+def fit_task(
+    config: Config, segmenter: Segmenter, records: Sequence[Record], init: Model | None = None
+) -> Task:
+    """The task that `config` names, with a vocabulary from training records.
+
+    DPGCN keeps that of `init`, and with it the whole head, if both read the same parser's trees.
+    """
+    if init and init.config.task == config.task == "polarity":
+        theirs = init.config
+        if (theirs.syntax, theirs.dpgcn) == (config.syntax, config.dpgcn):
+            return restore_task(config, segmenter, init.task.vocabulary())
+    return family(config.task).fit(config, segmenter, records)
 
 
 def restore_task(config: Config, segmenter: Segmenter, vocabulary: Any) -> Task:
     """The task that `config` names, with a stored vocabulary."""
-    return OpinionTreeTask.restore(config, segmenter, vocabulary)
+    return family(config.task).restore(config, segmenter, vocabulary)

@@ -9,16 +9,15 @@ import numpy as np
 from jaxtyping import Float
 
 from absa_jax import batching
-from absa_jax.errors import DataError
 from absa_jax.model import Model
 from absa_jax.schema import Record
-from absa_jax.task import Example, Params, PyTree
+from absa_jax.streams import read_ahead
+from absa_jax.task import Example, Features, Params, PyTree
 
 T = TypeVar("T")
 
 _TOKENS_PER_WINDOW = 16_384
 _TOKENS_PER_CALL = 1024
-_SPANS_PER_CALL = 4096
 
 
 class Predictor:
@@ -31,31 +30,22 @@ class Predictor:
 
     def __call__(self, params: Params, records: Iterable[Record]) -> Iterator[Record]:
         """Lazily, one prediction for each record, in order."""
-        for window in self._read_ahead(records):
-            examples = [example for _, example in window]
-            vectors, starts = self._run_encoder(params["encoder"], examples)
-            outputs = self._run_head(params["head"], examples, vectors, starts)
-            for index, (record, example) in enumerate(window):
-                opinions = self._task.decode(record.text, example, outputs[index])
-                yield Record(record.text, opinions, record.id, origin=record.origin)
+        for features, outputs in self.run(params, self._task.featurize(records)):
+            record = features.record
+            opinions = self._task.decode(features, outputs)
+            yield Record(record.text, opinions, record.id, origin=record.origin)
 
-    def _read_ahead(self, records: Iterable[Record]) -> Iterator[list[tuple[Record, Example]]]:
-        """Windows of texts to pack together. A bad text fails only after those before it."""
-        window, tokens = [], 0
-        try:
-            for record in records:
-                example = self._task.featurize(record)
-                window.append((record, example))
-                tokens += max(len(example.tokens), 1)
-                if tokens >= _TOKENS_PER_WINDOW:
-                    yield window
-                    window, tokens = [], 0
-        except DataError:
-            if window:
-                yield window
-            raise
-        if window:
-            yield window
+    def run(
+        self, params: Params, featurized: Iterable[Features]
+    ) -> Iterator[tuple[Features, list[PyTree]]]:
+        """Lazily, the head's output for each example of each record."""
+        for window in read_ahead(featurized, _count_tokens, _TOKENS_PER_WINDOW):
+            outputs: Iterator[PyTree] = iter(())
+            if examples := [example for features in window for example in features.examples]:
+                vectors, starts = self._run_encoder(params["encoder"], examples)
+                outputs = iter(self._run_head(params["head"], examples, vectors, starts))
+            for features in window:
+                yield features, list(itertools.islice(outputs, len(features.examples)))
 
     def _run_encoder(
         self, params: Params, examples: Sequence[Example]
@@ -79,22 +69,27 @@ class Predictor:
         examples: Sequence[Example],
         vectors: Float[np.ndarray, "tokens width"],
         starts: dict[int, int],
-    ) -> dict[int, PyTree]:
+    ) -> list[PyTree]:
         by_size: dict[int, list[int]] = {}
         for index, example in enumerate(examples):
             by_size.setdefault(batching.bucket(example.size), []).append(index)
         calls = []
         for size, members in by_size.items():
-            slots = 1 if len(examples) == 1 else max(2 * _SPANS_PER_CALL // size**2, 1)
+            slots = 1 if len(examples) == 1 else self._task.examples_per_call(size)
             for some in _chunks(members, slots):
                 group = batching.group(examples, some, starts, slots, size)
-                calls.append((some, self._predict(params, vectors[group.picks], group.sizes)))
+                arrays = self._predict(params, vectors[group.picks], group.sizes, group.inputs)
+                calls.append((some, arrays))
         outputs = {}
         for some, arrays in calls:
             leaves, structure = jax.tree.flatten(jax.device_get(arrays))
             for slot, index in enumerate(some):
                 outputs[index] = jax.tree.unflatten(structure, [leaf[slot] for leaf in leaves])
-        return outputs
+        return [outputs[index] for index in range(len(examples))]
+
+
+def _count_tokens(features: Features) -> int:
+    return sum(len(example.tokens) for example in features.examples)
 
 
 def _fill_rows(lengths: Sequence[int], length: int) -> list[list[int]]:

@@ -2,18 +2,19 @@
 
 import contextlib
 import hashlib
+import itertools
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import astuple
 from pathlib import Path
 from typing import Any
 
 import filelock
-import jax
 import numpy as np
 
-from absa_jax.errors import TrainingError
+from absa_jax.config import Config
+from absa_jax.errors import BusyError, TrainingError
 from absa_jax.folders import RUN_IDENTITY
-from absa_jax.model import Model
 from absa_jax.schema import Record
 
 FORMAT_VERSION = 1
@@ -21,42 +22,54 @@ _LOCK = "run.lock"
 _DRAFT = f"{RUN_IDENTITY}.partial"
 
 
-def identify(model: Model, train: Sequence[Record], dev: Sequence[Record]) -> dict[str, Any]:
+def deciding_settings(config: Config) -> dict[str, Any]:
+    """The settings that bear on a run's result."""
+    settings = config.settings()
+    del settings["train.checkpoint_seconds"]
+    return settings
+
+
+def identify(
+    config: Config, train: Sequence[Record], dev: Sequence[Record], weights: Iterable[np.ndarray]
+) -> dict[str, Any]:
     """Everything that decides a run's result."""
 
     def records_digest(records: Sequence[Record]) -> str:
-        return _digest(json.dumps(record.to_dict()).encode() for record in records)
+        parses = (astuple(record.parse) for record in records if record.parse)
+        parts = itertools.chain((record.to_dict() for record in records), parses)
+        return _digest(json.dumps(part).encode() for part in parts)
 
-    weights = map(np.ascontiguousarray, jax.tree.leaves(model.params["encoder"]))
-    settings = model.config.settings()
-    del settings["train.checkpoint_seconds"]
-    return settings | {
+    return deciding_settings(config) | {
         "training data": records_digest(train),
         "dev data": records_digest(dev),
-        "starting weights": _digest(array.data for array in weights),
+        "starting weights": _digest(np.ascontiguousarray(array).data for array in weights),
     }
 
 
 @contextlib.contextmanager
 def claim(folder: Path, identity: dict[str, Any]) -> Iterator[None]:
     """Holds `folder`, which must be new, empty, or the folder of this same run."""
-    _check(folder, identity)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        lock = filelock.FileLock(folder / _LOCK).acquire(blocking=False)
-    except filelock.Timeout:
-        raise TrainingError(
-            f"Another process is training in {folder}. Wait for it, or give another --out."
-        ) from None
-    with lock:
-        _check(folder, identity)  # Another process may have come and gone in between.
+    check(folder, identity)
+    with lock(folder / _LOCK):
+        check(folder, identity)  # Another process may have come and gone in between.
         stored = {"format_version": FORMAT_VERSION, "identity": identity}
         (folder / _DRAFT).write_text(json.dumps(stored, indent=1), encoding="utf-8")
         (folder / _DRAFT).replace(folder / RUN_IDENTITY)
         yield
 
 
-def _check(folder: Path, identity: dict[str, Any]) -> None:
+def lock(path: Path, wait: bool = False) -> contextlib.AbstractContextManager[object]:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        return filelock.FileLock(path).acquire(blocking=wait)
+    except filelock.Timeout:
+        raise BusyError(
+            f"Another process is training in {path.parent}. Wait for it, or give another --out."
+        ) from None
+
+
+def check(folder: Path, identity: dict[str, Any]) -> None:
+    """Refuses a folder that holds anything but a run that agrees with `identity`."""
     if not folder.exists():
         return
     if folder.is_dir() and {path.name for path in folder.iterdir()} <= {_LOCK, _DRAFT}:
@@ -67,6 +80,7 @@ def _check(folder: Path, identity: dict[str, Any]) -> None:
         raise TrainingError(
             f"{folder} is in use and is not a run's folder. Give --out a new or empty folder."
         ) from None
+    stored = Config().settings() | stored  # A setting that is newer than the run had its default.
     differences = [
         f"{key} is {stored.get(key)} there and {value} here"
         for key, value in identity.items()

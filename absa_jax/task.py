@@ -1,14 +1,13 @@
 """What the trainer and the predictor need from a model family. They know nothing else of it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
-from absa_jax.schema import Opinion, Record
-from absa_jax.text import Words
+from absa_jax.schema import Opinion, Record, Words
 
 Params = dict[str, Any]
 PyTree = Any
@@ -16,10 +15,10 @@ PyTree = Any
 
 @dataclass(frozen=True, slots=True)
 class Example:
-    """One sentence as arrays.
+    """One pass through the encoder: a sentence, or a sentence with one of its aspects.
 
-    Batching lengthens the first axis of `picks` and of every leaf of `targets` by the same
-    amount, filling with -1.
+    Batching lengthens the first axis of `picks` and of every leaf of `inputs` and `targets` by
+    the same amount, filling with -1. Scalars stay as they are.
     """
 
     words: Words
@@ -30,6 +29,16 @@ class Example:
     size: int
     """The length by which the head's work is grouped."""
     targets: PyTree = None
+    inputs: PyTree = None
+    """What the head reads besides the vectors."""
+    token_types: Int[np.ndarray, " tokens"] | int = 0
+
+
+class Features(NamedTuple):
+    """A record with the examples that answer it, which may be none."""
+
+    record: Record
+    examples: list[Example]
 
 
 class Task(Protocol):
@@ -38,8 +47,8 @@ class Task(Protocol):
     def vocabulary(self) -> Any:
         """What was learned from the training labels, as JSON, for the model folder."""
 
-    def featurize(self, record: Record) -> Example:
-        """The model's input. It never depends on the record's opinions."""
+    def featurize(self, records: Iterable[Record]) -> Iterator[Features]:
+        """The model's input, lazily. It never depends on what the model is to predict."""
 
     def training_examples(self, records: Sequence[Record]) -> list[Example]:
         """Inputs with targets. Logs whatever the model cannot learn from."""
@@ -52,18 +61,23 @@ class Task(Protocol):
         params: Params,
         vectors: Float[Array, "batch places picks width"],
         sizes: Int[Array, " batch"],
+        inputs: PyTree,
         targets: PyTree,
         key: PRNGKeyArray,
     ) -> Float[Array, " batch"]:
-        """Each sentence's loss. Pure."""
+        """Each example's loss. Pure."""
 
     def predict(
         self,
         params: Params,
         vectors: Float[Array, "batch places picks width"],
         sizes: Int[Array, " batch"],
+        inputs: PyTree,
     ) -> PyTree:
         """Arrays with a leading batch axis. Pure."""
 
-    def decode(self, text: str, example: Example, output: PyTree) -> list[Opinion]:
-        """The opinions in one sentence's slice of `predict`'s arrays."""
+    def examples_per_call(self, size: int) -> int:
+        """How many examples of `size` to give `predict` at once."""
+
+    def decode(self, features: Features, outputs: Sequence[PyTree]) -> list[Opinion]:
+        """A record's opinions, from each of its examples' slices of `predict`'s arrays."""

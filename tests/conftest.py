@@ -1,3 +1,4 @@
+import importlib.util
 import os
 from pathlib import Path
 
@@ -12,6 +13,22 @@ jax.config.update("jax_default_matmul_precision", "highest")
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    """Keeps the tests out of the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ABSA_JAX_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def english():
+    name = "en_core_web_sm"
+    if importlib.util.find_spec(name) is None:
+        pytest.skip(f"needs spaCy's pipeline: python -m spacy download {name}")
+    return name
 
 
 @pytest.fixture(scope="session")

@@ -50,6 +50,14 @@ def absa_here(*arguments):
     return subprocess.CompletedProcess(arguments, code, out.getvalue(), err.getvalue())
 
 
+def conllu_of(text):
+    """A parse in which each word hangs on the one before."""
+    return "".join(
+        f"{n + 1}\t{word}\t_\tX\t_\t_\t{n}\t{'next' if n else 'root'}\t_\t_\n"
+        for n, word in enumerate(text.split())
+    )
+
+
 def tiny_tokenizer(template="[CLS] $A [SEP]"):
     """WordPiece over the demo set's words and single letters."""
     texts = " ".join(record.text.lower() for record in load_benchmark("quad", "demo", "train"))
@@ -60,7 +68,7 @@ def tiny_tokenizer(template="[CLS] $A [SEP]"):
     tokenizer.normalizer = normalizers.BertNormalizer()
     tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
     tokenizer.post_processor = processors.TemplateProcessing(
-        template, special_tokens=[("[CLS]", 2), ("[SEP]", 3)]
+        template, f"{template} $B:1 [SEP]:1", special_tokens=[("[CLS]", 2), ("[SEP]", 3)]
     )
     return tokenizer
 

@@ -3,7 +3,6 @@ import http.server
 import re
 import threading
 
-import platformdirs
 import pytest
 
 from absa_jax import metrics
@@ -29,7 +28,7 @@ def server(monkeypatch, tmp_path):
     server.content, server.requests = CONTENT, []
     threading.Thread(target=server.serve_forever, args=[0.01]).start()
     monkeypatch.setattr(benchmarks, "HOST", f"http://127.0.0.1:{server.server_port}")
-    monkeypatch.setattr(platformdirs, "user_cache_path", lambda name: tmp_path / name)
+    monkeypatch.setenv("ABSA_JAX_CACHE", str(tmp_path / "absa-jax"))
     monkeypatch.delenv("ABSA_JAX_DATA", raising=False)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     yield server
@@ -88,7 +87,7 @@ def test_a_mistyped_domain_gets_a_suggestion():
 )
 def test_every_sentence_is_read_unchanged(data_dir, task, domain, sentences):
     for split, count in zip(("train", "dev", "test"), sentences, strict=True):
-        source = benchmarks.find_source(task, domain, split)
+        source = benchmarks.find_sources(task, domain)[split]
         content = source.under(data_dir).read_bytes()
         assert hashlib.sha256(content).hexdigest() == source.sha256
         texts = [re.split("\t|####", line)[0] for line in content.decode().splitlines()]

@@ -1,7 +1,8 @@
 import pytest
 from helpers import ROOT
 
-from absa_jax.config import Config
+from absa_jax.cli.recipe import choose_recipe
+from absa_jax.config import Config, read_toml
 from absa_jax.errors import ConfigError
 
 
@@ -48,7 +49,22 @@ def test_bad_files(file_of, content, message):
 
 
 def test_the_shipped_recipes():
-    recipes = {path.stem: Config().with_file(path) for path in (ROOT / "configs").glob("*.toml")}
+    paths = (ROOT / "configs").glob("*.toml")
+    recipes = {path.stem: choose_recipe(path, None, None, None) for path in paths}
     assert recipes["quad-fast"] == Config()
     assert recipes["quad-paper"].encoder.name == "google-t5/t5-base"
     assert recipes["quad-paper"].train.learning_rate == 5e-5
+    paper = recipes["polarity-paper"]
+    assert (paper.encoder.name, paper.train.l2) == ("google-bert/bert-base-uncased", 1e-3)
+    for settings in read_toml(ROOT / "configs/variants/dpgcn.toml").values():
+        assert recipes["polarity-fast"].updated(settings).task == "polarity"
+
+
+def test_a_task_brings_its_defaults_however_it_is_chosen(file_of):
+    expected = Config.default("polarity")
+    assert expected.encoder != Config().encoder
+    assert choose_recipe(None, None, "polarity", None) == expected
+    assert choose_recipe(None, ["task=polarity"], None, None) == expected
+    assert choose_recipe(file_of('task = "polarity"'), None, None, None) == expected
+    from_quads = choose_recipe(None, None, "polarity", None, base=Config())
+    assert (from_quads.encoder, from_quads.train) == (Config().encoder, expected.train)

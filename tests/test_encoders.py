@@ -62,6 +62,27 @@ def test_an_encoder_maps_over_batches(tiny_encoder, transform):
     np.testing.assert_allclose(mapped, [encode(pretrained, rows) for rows in batches], atol=1e-5)
 
 
+def test_token_types_match_pytorch(tmp_path):
+    folder, reference = write_tiny_encoder("bert", tmp_path)
+    tokens, types = np.arange(5, 15), np.repeat([[0, 1]], [7, 3], axis=1)
+    expected = reference(torch.tensor(tokens[None]), token_type_ids=torch.tensor(types))
+    ours = encode(load_pretrained(folder), one_row(tokens)._replace(types=types))
+    np.testing.assert_allclose(ours, expected.last_hidden_state[0].detach(), atol=1e-4)
+
+
+def test_bfloat16_gives_nearly_the_same_gradients(tiny_encoder):
+    pretrained, rows = load_pretrained(tiny_encoder), one_row(np.arange(5, 25))
+    weights = np.random.default_rng(0).normal(size=(20, 32))
+
+    def gradient(precision):
+        encoder = Encoder(pretrained.architecture, precision=precision)
+        of = jax.jit(jax.grad(lambda params: jnp.vdot(encoder.encode(params, rows), weights)))
+        return np.concatenate([leaf.ravel() for leaf in jax.tree.leaves(of(pretrained.params))])
+
+    exact = gradient("float32")
+    assert 0 < np.linalg.norm(gradient("bfloat16") - exact) < 0.02 * np.linalg.norm(exact)
+
+
 def test_gradients_match_pytorch(pair):
     pretrained, reference = pair
     tokens, weights = np.arange(5, 25), np.random.default_rng(0).normal(size=(20, 32))

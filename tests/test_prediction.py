@@ -33,7 +33,7 @@ def test_pipe_gives_what_calls_give_in_order(analyzer):
 
 def test_a_sentence_scores_the_same_alone_and_packed(analyzer):
     model = analyzer.model
-    examples = [model.task.featurize(record) for record in RECORDS[:4]]
+    examples = [features.examples[0] for features in model.task.featurize(RECORDS[:4])]
 
     def fenceposts(rows, length):
         packed, starts = batching.pack(examples, rows, length)

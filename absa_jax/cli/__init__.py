@@ -7,7 +7,7 @@ from typing import Any
 
 import typer
 
-from absa_jax.cli import evaluate, predict, train
+from absa_jax.cli import evaluate, predict, sweep, train
 from absa_jax.devices import keep_freed_memory
 from absa_jax.errors import AbsaError
 from absa_jax.terminal import stderr
@@ -16,6 +16,7 @@ COMMANDS: dict[str, Callable[..., Any]] = {
     "train": train.train,
     "evaluate": evaluate.evaluate,
     "predict": predict.predict,
+    "sweep": sweep.sweep,
 }
 
 

@@ -2,18 +2,29 @@
 
 import logging
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
-from rich.table import Table
 
-from absa_jax import data, load, metrics
-from absa_jax.cli.options import AsJson, DataDir, print_json
+from absa_jax import data, load
+from absa_jax.cli.options import (
+    AsJson,
+    DataDir,
+    Overwrite,
+    Parses,
+    check_output,
+    print_json,
+    read_parses,
+)
+from absa_jax.cli.scores import print_scores
 from absa_jax.config import Config
 from absa_jax.errors import ConfigError
 from absa_jax.folders import RUN_DEV, RUN_IDENTITY, find_model_folder
 from absa_jax.schema import TASK_PARTS, Record, TaskName
-from absa_jax.terminal import stderr, stdout
+from absa_jax.terminal import stderr
+
+if TYPE_CHECKING:
+    from absa_jax.model import Model
 
 log = logging.getLogger(__name__)
 
@@ -35,9 +46,8 @@ def evaluate(
         Path | None,
         typer.Option(metavar="OUT.jsonl", help="Also write the predictions to this new file."),
     ] = None,
-    overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Let --predictions replace a file.")
-    ] = False,
+    overwrite: Overwrite = False,
+    parses: Parses = None,
     task: Annotated[
         TaskName | None,
         typer.Option(case_sensitive=False, help="What to score. Default: the model's, or quad."),
@@ -52,56 +62,81 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Score a model with --ckpt, or any system's output with --gold and --pred."""
-    if gold and pred and not (ckpt or split or data_file or predictions):
-        records, theirs = data.read_records(gold), data.read_records(pred)
-        data.require_parts([*records, *theirs], task or Config.task)
-        _warn_of_unplaced_terms(theirs)
-        _report(records, data.pair_up(records, theirs), task or Config.task, str(gold), as_json)
+    if gold and pred and not (ckpt or split or data_file or predictions or parses):
+        _compare_files(gold, pred, task or Config.task, as_json)
         return
     if ckpt is None or gold or pred or (split and data_file):
         raise ConfigError(
             "Give either --ckpt DIR with at most one of --split and --data, or only "
             "--gold FILE and --pred FILE."
         )
-    if predictions and predictions.exists():
-        if data_file and predictions.samefile(data_file):
-            raise ConfigError(f"{predictions} is the input. Give --predictions another file.")
-        if not overwrite:
-            raise ConfigError(f"{predictions} exists. Name another file, or add --overwrite.")
+    if predictions:
+        check_output(predictions, overwrite, inputs=[data_file, parses])
 
     folder = find_model_folder(ckpt)
-    own_records = data.read_records(data_file) if data_file else None
+    records = data.read_records(data_file) if data_file else None
     analyzer = load(folder)
-    trained_for, domain = analyzer.model.config.task, analyzer.model.domain
-    task = task or trained_for
-    if not set(TASK_PARTS[task]) <= set(TASK_PARTS[trained_for]):
-        raise ConfigError(f"{ckpt} extracts {trained_for}s, not {task}s. Drop --task.")
-    if own_records:
-        records, title = own_records, str(data_file)
-    elif domain is not None:
-        records = data.load_benchmark(trained_for, domain, split or "test", data_dir)
-        title = f"{domain} {split or 'test'}"
-    elif split == "dev" and (folder.parent / RUN_IDENTITY).is_file():
-        records, title = data.read_records(folder.parent / RUN_DEV), str(folder.parent / RUN_DEV)
-    else:
-        raise ConfigError(
-            f"{ckpt} was trained on your own files and has no {split or 'test'} split. "
-            "Give --data FILE, or --split dev with the run folder."
-        )
-    is_scored = not predictions or any(record.annotated for record in records)
+    config = analyzer.model.config
+    task = task or config.task
+    # A parser's aspects are its own, so its polarities are not those of given aspects.
+    is_part = task != "polarity" and set(TASK_PARTS[task]) <= set(TASK_PARTS[config.task])
+    if task != config.task and not is_part:
+        raise ConfigError(f"{ckpt} was trained for {config.task}, not {task}. Drop --task.")
+    title = str(data_file)
+    if records is None:
+        records, title = _own_split(analyzer.model, folder, split or "test", data_dir)
+    is_scored = not predictions or _has_labels(records, task)
     if is_scored:
-        data.require_parts(records, task)
+        records = data.labels_for(task, records)
+    elif task == "polarity":
+        records = data.given_aspects(records)
+    if treebank := read_parses(parses, task):
+        records = treebank.attach(records)
 
     predicted = list(analyzer.predict(records))
     if predictions:
         data.write_records(predicted, predictions)
         stderr.print(f"Wrote {len(predicted):,} predictions to {predictions}.")
     if is_scored:
-        _report(records, predicted, task, title, as_json)
+        print_scores(records, predicted, task, title, as_json)
     else:
         stderr.print(f"{title} has no labels, so there is nothing to score.")
         if as_json:
             print_json({"sentences": len(records)})
+
+
+def _compare_files(gold: Path, pred: Path, task: TaskName, as_json: bool) -> None:
+    records, theirs = data.read_records(gold), data.read_records(pred)
+    records = data.labels_for(task, records)
+    if task == "polarity":
+        theirs = data.pair_aspects(records, theirs)
+    else:
+        data.require_parts(theirs, task)
+        _warn_of_unplaced_terms(theirs)
+        theirs = data.pair_up(records, theirs)
+    print_scores(records, theirs, task, str(gold), as_json)
+
+
+def _own_split(
+    model: "Model", folder: Path, split: Split, data_dir: Path | None
+) -> tuple[list[Record], str]:
+    """A split of the data that the model was trained on, and its name."""
+    task, share = model.config.task, model.config.train.dev_share
+    if model.domain is not None:
+        records = data.load_benchmark(task, model.domain, split, data_dir, share)
+        return records, f"{model.domain} {split}"
+    if split == "dev" and (folder.parent / RUN_IDENTITY).is_file():
+        return data.read_records(folder.parent / RUN_DEV), str(folder.parent / RUN_DEV)
+    raise ConfigError(
+        f"{folder} was trained on your own files and has no {split} split. "
+        "Give --data FILE, or --split dev with the run folder."
+    )
+
+
+def _has_labels(records: list[Record], task: TaskName) -> bool:
+    if task == "polarity":
+        return any(opinion.polarity for record in records for opinion in record.opinions)
+    return any(record.annotated for record in records)
 
 
 def _warn_of_unplaced_terms(predicted: list[Record]) -> None:
@@ -117,27 +152,3 @@ def _warn_of_unplaced_terms(predicted: list[Record]) -> None:
             f"{len(unplaced):,} predicted terms are not in their text, such as {unplaced[0]}. "
             "If they are meant to be implicit, write null."
         )
-
-
-def _report(
-    gold: list[Record], predicted: list[Record], task: TaskName, title: str, as_json: bool
-) -> None:
-    scores = metrics.score(gold, predicted, task)
-    if as_json:
-        print_json({"task": task, "sentences": len(gold)} | scores.to_dict())
-        return
-    table = Table("", box=None, pad_edge=False)
-    for heading in ("Precision", "Recall", "F1", "Correct", "Predicted", "Gold"):
-        table.add_column(heading, justify="right")
-    overall = {f"{task}, by offsets": scores.offsets, f"{task}, by strings": scores.strings}
-    for section in (overall, scores.elements, scores.kinds):
-        table.add_row()
-        for name, score in section.items():
-            table.add_row(
-                name.replace("_", " "),
-                *(f"{100 * share:.2f}" for share in (score.precision, score.recall, score.f1)),
-                *(f"{count:,}" for count in (score.correct, score.predicted, score.gold)),
-                style="bold" if score is scores.offsets else None,
-            )
-    stdout.print(f"{title}: {len(gold):,} sentences")
-    stdout.print(table)

@@ -1,10 +1,15 @@
 """Options and output that the commands share."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+
+from absa_jax.data import Treebank
+from absa_jax.errors import ConfigError
+from absa_jax.schema import TaskName
 
 DataDir = Annotated[
     Path | None,
@@ -14,7 +19,28 @@ DataDir = Annotated[
         "ABSA_JAX_DATA does the same.",
     ),
 ]
+Parses = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="For polarity: your own parses as CoNLL-U, not spaCy's."),
+]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Let the output replace a file.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+
+
+def read_parses(path: Path | None, task: TaskName) -> Treebank | None:
+    if path and task != "polarity":
+        raise ConfigError(f"The task {task} reads no dependency parses. Drop --parses.")
+    return Treebank(path) if path else None
+
+
+def check_output(path: Path, overwrite: bool, inputs: Iterable[Path | None]) -> None:
+    """Refuses to replace a file unasked, or an input at all."""
+    if not path.exists():
+        return
+    if any(source and source.exists() and path.samefile(source) for source in inputs):
+        raise ConfigError(f"{path} is the input. Name another file for the output.")
+    if not overwrite:
+        raise ConfigError(f"{path} exists. Name another file, or add --overwrite.")
 
 
 def print_json(value: dict[str, Any]) -> None:

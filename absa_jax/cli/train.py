@@ -9,8 +9,9 @@ from typing import Annotated
 import typer
 
 from absa_jax import data
-from absa_jax.cli.options import DataDir
-from absa_jax.config import Config
+from absa_jax.cli.options import DataDir, Parses, read_parses
+from absa_jax.cli.recipe import DOMAINS, Assignments, EncoderName, Task, choose_recipe
+from absa_jax.config import NO_PIPELINE
 from absa_jax.errors import ConfigError
 from absa_jax.folders import expand_home
 from absa_jax.schema import Record, TaskName
@@ -18,20 +19,17 @@ from absa_jax.terminal import stderr, stdout
 
 
 def train(
-    task: Annotated[
-        TaskName | None, typer.Option(case_sensitive=False, help="What to extract. Default: quad.")
-    ] = None,
+    task: Task = None,
     domain: Annotated[
-        str | None,
-        typer.Option(
-            metavar="NAME",
-            help="A benchmark: laptop, restaurant, rest15, rest16 or demo; for triples and pairs "
-            "also lap14 and rest14.",
-        ),
+        str | None, typer.Option(metavar="NAME", help=f"A benchmark. {DOMAINS}")
     ] = None,
     train_file: Annotated[
         Path | None,
-        typer.Option("--train", metavar="FILE", help="Your labels: records, ACOS, ASQP or ASTE."),
+        typer.Option(
+            "--train",
+            metavar="FILE",
+            help="Your labels: records, ACOS, ASQP, ASTE, $T$ or SemEval XML.",
+        ),
     ] = None,
     dev_file: Annotated[
         Path | None,
@@ -46,14 +44,9 @@ def train(
     config_file: Annotated[
         Path | None, typer.Option("--config", metavar="FILE", help="A recipe in TOML.")
     ] = None,
-    assignments: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="Change one setting. May be repeated."),
-    ] = None,
-    encoder: Annotated[
-        str | None,
-        typer.Option(metavar="NAME_OR_DIR", help="A BERT, RoBERTa, T5 or Flan-T5 encoder."),
-    ] = None,
+    assignments: Assignments = None,
+    encoder: EncoderName = None,
+    parses: Parses = None,
     seed: Annotated[int | None, typer.Option(metavar="N", help="Default: 0.")] = None,
     out: Annotated[
         Path | None,
@@ -67,13 +60,10 @@ def train(
         from absa_jax.bundle import load_model
 
         init_model = load_model(init)
-    config = init_model.config if init_model else Config()
-    if config_file is not None:
-        config = config.with_file(config_file)
-    flags = {"task": task, "encoder.name": encoder, "seed": seed}
-    config = config.with_assignments(assignments or []).updated(
-        {key: value for key, value in flags.items() if value is not None}, "An option"
-    )
+    if parses:  # Another parser's trees must not stand in for these unasked.
+        assignments = [f"syntax.pipeline={NO_PIPELINE}", *(assignments or [])]
+    base = init_model.config if init_model else None
+    config = choose_recipe(config_file, assignments, task, encoder, seed, base)
     if init_model and config.encoder.name != init_model.config.encoder.name:
         raise ConfigError(
             f"--init has the encoder {init_model.config.encoder.name}, but "
@@ -83,8 +73,10 @@ def train(
     dev: list[Record] | None
     if domain is not None and train_file is None and dev_file is None:
         name = domain = domain.lower()
-        records = data.load_benchmark(config.task, domain, "train", data_dir)
-        dev = data.load_benchmark(config.task, domain, "dev", data_dir)
+        records, dev = (
+            data.load_benchmark(config.task, domain, split, data_dir, config.train.dev_share)
+            for split in ("train", "dev")
+        )
     elif domain is None and train_file is not None:
         name, records = train_file.stem, data.read_records(train_file)
         dev = data.read_records(dev_file) if dev_file else None
@@ -92,6 +84,8 @@ def train(
         raise ConfigError(
             "Give either --domain NAME (try demo), or --train FILE with an optional --dev FILE."
         )
+    if treebank := read_parses(parses, config.task):
+        records, dev = treebank.attach(records), dev and treebank.attach(dev)
     out = expand_home(out or Path("runs", f"{config.task}-{name}"))
 
     from absa_jax import training
@@ -102,10 +96,12 @@ def train(
         stderr.print("Stopped. Repeat the same command to resume from the last checkpoint.")
         raise
     stdout.print(f"The model is in {folder}. Next:")
-    _print_next_commands(out, has_test=domain is not None, data_dir=data_dir)
+    _print_next_commands(out, config.task, domain is not None, data_dir, parses)
 
 
-def _print_next_commands(out: Path, has_test: bool, data_dir: Path | None) -> None:
+def _print_next_commands(
+    out: Path, task: TaskName, has_test: bool, data_dir: Path | None, parses: Path | None
+) -> None:
     # A bare `absa` works only if this environment is activated.
     absa = ["absa"] if shutil.which("absa") else [sys.executable, "-m", "absa_jax"]
     evaluate = [*absa, "evaluate", "--ckpt", str(out)]
@@ -114,5 +110,7 @@ def _print_next_commands(out: Path, has_test: bool, data_dir: Path | None) -> No
     elif data_dir is not None:
         evaluate += ["--data-dir", str(data_dir)]
     predict = [*absa, "predict", "The pizza was great but we waited forever.", "--model", str(out)]
-    for command in (evaluate, predict):
+    if task == "polarity":
+        predict += ["--aspect", "pizza"]
+    for command in [[*evaluate, "--parses", str(parses)]] if parses else [evaluate, predict]:
         stdout.print(f"  {shlex.join(command)}")

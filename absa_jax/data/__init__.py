@@ -1,13 +1,24 @@
 """Labelled files and public benchmarks, read into records."""
 
 from absa_jax.data.benchmarks import load_benchmark
+from absa_jax.data.conllu import Treebank
 from absa_jax.data.files import read_records, write_records
-from absa_jax.data.labels import hold_out, require_parts, unify_categories
-from absa_jax.data.pairing import pair_up
+from absa_jax.data.labels import (
+    given_aspects,
+    hold_out,
+    labels_for,
+    require_parts,
+    unify_categories,
+)
+from absa_jax.data.pairing import pair_aspects, pair_up
 
 __all__ = [
+    "Treebank",
+    "given_aspects",
     "hold_out",
+    "labels_for",
     "load_benchmark",
+    "pair_aspects",
     "pair_up",
     "read_records",
     "require_parts",

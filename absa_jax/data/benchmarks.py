@@ -7,11 +7,11 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-import platformdirs
-
+from absa_jax.config import TrainConfig
 from absa_jax.data.files import read_records
+from absa_jax.data.labels import hold_out
 from absa_jax.errors import DataError, suggest
-from absa_jax.folders import expand_home
+from absa_jax.folders import cache_folder, expand_home
 from absa_jax.schema import Record, TaskName
 
 log = logging.getLogger(__name__)
@@ -31,6 +31,8 @@ _BENCHMARKS = {
     },
     "triple": _ASTE,
     "pair": _ASTE,
+    "polarity": {name: name for name in ("twitter", "lap14", "rest14", "rest15", "rest16", "mams")}
+    | {"laptop": "lap14", "restaurant": "rest14"},
 }
 
 
@@ -52,23 +54,35 @@ class Source:
 
 
 def load_benchmark(
-    task: TaskName, domain: str, split: str, data_dir: Path | None = None
+    task: TaskName,
+    domain: str,
+    split: str,
+    data_dir: Path | None = None,
+    dev_share: float = TrainConfig.dev_share,
 ) -> list[Record]:
-    """The train, dev or test split of the benchmark that `domain` names for `task`."""
+    """The train, dev or test split of the benchmark that `domain` names for `task`.
+
+    Where none was published, dev is `dev_share` of the training file, and train is the rest.
+    """
     if domain == "demo":
         return read_records(_HERE / "demo" / f"{split}.jsonl")
-    return read_records(fetch(find_source(task, domain, split), data_dir))
+    sources = find_sources(task, domain)
+    if split == "test" or "dev" in sources:
+        return read_records(fetch(sources[split], data_dir))
+    train, dev = hold_out(read_records(fetch(sources["train"], data_dir)), dev_share)
+    return dev if split == "dev" else train
 
 
-def find_source(task: TaskName, domain: str, split: str) -> Source:
+def find_sources(task: TaskName, domain: str) -> dict[str, Source]:
+    """A benchmark's files, by split."""
     names = _BENCHMARKS[task]
     if domain not in names:
         tasks = [other for other, known in _BENCHMARKS.items() if domain in known]
         hint = f"Use --task {' or '.join(tasks)}." if tasks else suggest(domain, [*names, "demo"])
         raise DataError(f"--task {task} has no domain '{domain}'. {hint}")
     with (_HERE / "sources.tsv").open(encoding="utf-8") as table:
-        sources = {(row[0], row[1]): Source(*row[2:]) for row in csv.reader(table, delimiter="\t")}
-    return sources[names[domain], split]
+        rows = csv.reader(table, delimiter="\t")
+        return {row[1]: Source(*row[2:]) for row in rows if row[0] == names[domain]}
 
 
 def fetch(source: Source, data_dir: Path | None = None) -> Path:
@@ -90,7 +104,7 @@ def fetch(source: Source, data_dir: Path | None = None) -> Path:
 def _download(source: Source) -> Path:
     import pooch  # Slow to import, and rarely needed.
 
-    path = source.under(platformdirs.user_cache_path("absa-jax") / "data")
+    path = source.under(cache_folder() / "data")
     try:
         pooch.retrieve(source.url, f"sha256:{source.sha256}", fname=path.name, path=path.parent)
     except (OSError, ValueError) as error:

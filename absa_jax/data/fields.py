@@ -41,6 +41,22 @@ def split_at_hashes(line: str, fields: int) -> tuple[str, list[Any]]:
     return line[:start], labels
 
 
+def checked_span(text: str, part: str, words: str | None, start: int, end: int) -> Span:
+    if not 0 <= start < end <= len(text):
+        raise ValueError(
+            f"the {part}'s offsets {start} to {end} are not a span of a text of "
+            f"{len(text)} characters"
+        )
+    found = text[start:end]
+    if words is not None and words.casefold().split() != found.casefold().split():
+        raise ValueError(
+            f"the {part} is {words!r}, but characters {start} to {end} of the text are {found!r}"
+        )
+    # A selection made with a mouse often takes a space along.
+    start += len(found) - len(found.lstrip())
+    return Span(found.strip(), start, start + len(found.strip()))
+
+
 def span_of_words(text: str, start: int, end: int) -> Span:
     """The span of the space-separated words `start` to `end`, end exclusive."""
     words = [word.span() for word in re.finditer(r"\S+", text)]
@@ -58,11 +74,13 @@ def place_terms(text: str, opinions: Iterable[Opinion]) -> list[Opinion]:
     An opinion that is listed twice takes a second place, if the text has one.
     """
     placed: list[Opinion] = []
+    taken: set[Opinion] = set()
     for opinion in opinions:
         pairs = itertools.product(_places(text, opinion.aspect), _places(text, opinion.opinion))
         options = [replace(opinion, aspect=one, opinion=other) for one, other in pairs]
-        unused = [option for option in options if option not in placed] or options
+        unused = [option for option in options if option not in taken] or options
         placed.append(min(unused, key=lambda option: _distance(option.aspect, option.opinion)))
+        taken.add(placed[-1])
     return placed
 
 

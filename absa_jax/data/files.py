@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from absa_jax.data import acos, asqp, aste, jsonl
+from absa_jax.data import acos, asqp, aste, jsonl, placeholder, semeval
 from absa_jax.data.fields import HASHES
 from absa_jax.errors import DataError
 from absa_jax.schema import Record
 
 MAX_LINE = 1_000_000
+_XML = re.compile(r"\s*<(\?xml|!--|!DOCTYPE|sentences?\b|reviews?\b)", re.IGNORECASE)
 
 # The format whose mark is on the most lines reads every line. On a tie, the first does.
 _FORMATS = (
@@ -22,13 +23,38 @@ _FORMATS = (
 
 
 def read_records(path: Path) -> list[Record]:
-    """Reads records, ACOS, ASQP, ASTE or unlabelled sentences, told apart by their content."""
-    if path.suffix.lower() in (".csv", ".xlsx", ".parquet", ".xml"):
+    """Reads a labelled file or plain sentences. The formats are told apart by their content."""
+    if path.suffix.lower() in (".csv", ".xlsx", ".parquet"):
         raise DataError(
             f"{path}: {path.suffix} files are not read. Give one record a line, such as: "
             f"{jsonl.EXAMPLE}"
         )
-    lines = _read_lines(path)
+    content = read_text(path)
+    if path.suffix.lower() == ".xml" or _XML.match(content):
+        return list(semeval.parse_document(content, path))
+    lines = _split_lines(content, path)
+    if _has_placeholders(list(lines.values())):
+        return list(placeholder.parse_lines(lines, path))
+    return _parse_each_line(lines, path)
+
+
+def write_records(records: Iterable[Record], path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("w", encoding="utf-8") as file:
+        file.writelines(jsonl.format_line(record) + "\n" for record in records)
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise DataError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    except UnicodeDecodeError as error:
+        number = error.object.count(b"\n", 0, error.start) + 1
+        raise DataError(f"{path}, line {number}: not UTF-8. Save the file as UTF-8.") from None
+
+
+def _parse_each_line(lines: dict[int, str], path: Path) -> list[Record]:
     parse_line, example = _choose_format(list(lines.values()))
     records = []
     for number, line in lines.items():
@@ -45,21 +71,8 @@ def read_records(path: Path) -> list[Record]:
     return records
 
 
-def write_records(records: Iterable[Record], path: Path) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("w", encoding="utf-8") as file:
-        file.writelines(jsonl.format_line(record) + "\n" for record in records)
-
-
-def _read_lines(path: Path) -> dict[int, str]:
+def _split_lines(content: str, path: Path) -> dict[int, str]:
     """The lines that are not blank, by number."""
-    try:
-        content = path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise DataError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    except UnicodeDecodeError as error:
-        number = error.object.count(b"\n", 0, error.start) + 1
-        raise DataError(f"{path}, line {number}: not UTF-8. Save the file as UTF-8.") from None
     lines = {number: line for number, line in enumerate(content.split("\n"), 1) if line.strip()}
     if not lines:
         raise DataError(f"{path} is empty. Give a file with one sentence a line.")
@@ -70,6 +83,13 @@ def _read_lines(path: Path) -> dict[int, str]:
                 f"{MAX_LINE:,}. Put one sentence on each line."
             )
     return lines
+
+
+def _has_placeholders(lines: Sequence[str]) -> bool:
+    """Whether `$T$` is on more lines than any one-line format's mark, and on many."""
+    marked = sum(placeholder.MARK in line.upper() for line in lines)
+    rivals = sum(any(mark.search(line) for mark, _ in _FORMATS) for line in lines)
+    return marked > rivals and marked >= len(lines) / 6
 
 
 def _choose_format(lines: Sequence[str]) -> tuple[Callable[[str], Record], str]:

@@ -12,7 +12,7 @@ from pydantic import (
     model_validator,
 )
 
-from absa_jax.data.fields import parse_polarity, place_terms
+from absa_jax.data.fields import checked_span, parse_polarity, place_terms
 from absa_jax.errors import describe
 from absa_jax.schema import ABSENT, Opinion, Record, Span, Term
 
@@ -54,6 +54,7 @@ class _Opinion(_Object):
     opinion: _Term = None
     polarity: str | None = None
     confidence: float | None = None
+    probabilities: dict[str, float] | None = None
 
 
 class _Record(_Object):
@@ -82,7 +83,8 @@ def format_line(record: Record) -> str:
 def _opinion(text: str, raw: _Opinion) -> Opinion:
     aspect, opinion = _term(text, raw, "aspect"), _term(text, raw, "opinion")
     polarity = parse_polarity(raw.polarity) if raw.polarity else None
-    return Opinion(aspect, raw.category or None, opinion, polarity, raw.confidence)
+    category = raw.category or None
+    return Opinion(aspect, category, opinion, polarity, raw.confidence, raw.probabilities)
 
 
 def _term(text: str, raw: _Opinion, part: str) -> Term:
@@ -94,21 +96,5 @@ def _term(text: str, raw: _Opinion, part: str) -> Term:
         case _Span(text=str(words), start=None, end=None):
             return Span(words)
         case _Span(text=words, start=int(start), end=int(end)):
-            return _checked_span(text, part, words, start, end)
+            return checked_span(text, part, words, start, end)
     raise ValueError(f"the {part} needs a 'text', or a 'start' and an 'end'")
-
-
-def _checked_span(text: str, part: str, words: str | None, start: int, end: int) -> Span:
-    if not 0 <= start < end <= len(text):
-        raise ValueError(
-            f"the {part}'s offsets {start} to {end} are not a span of a text of "
-            f"{len(text)} characters"
-        )
-    found = text[start:end]
-    if words is not None and words.casefold().split() != found.casefold().split():
-        raise ValueError(
-            f"the {part} is {words!r}, but characters {start} to {end} of the text are {found!r}"
-        )
-    # A selection made with a mouse often takes a space along.
-    start += len(found) - len(found.lstrip())
-    return Span(found.strip(), start, start + len(found.strip()))

@@ -1,12 +1,50 @@
 """Checks and prepares whole sets of labelled records."""
 
+import logging
 import random
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
 from absa_jax.errors import DataError
-from absa_jax.schema import TASK_PARTS, Record, TaskName
+from absa_jax.schema import CONFLICT, TASK_PARTS, Opinion, Record, TaskName
+
+log = logging.getLogger(__name__)
+
+
+def labels_for(task: TaskName, records: Sequence[Record]) -> list[Record]:
+    """Checked records, with the labels that `task` trains on and is scored by."""
+    require_parts(records, task)
+    return given_aspects(records) if task == "polarity" else list(records)
+
+
+def given_aspects(records: Sequence[Record]) -> list[Record]:
+    """Each record's distinct explicit aspects, with their polarities. Logs what has none."""
+    kept, left_out = [], Counter[str]()
+    for record in records:
+        aspects = []
+        for opinion in record.opinions:
+            if not opinion.aspect:
+                left_out["with an implicit aspect"] += 1
+            elif opinion.polarity == CONFLICT:
+                left_out[f"labelled '{CONFLICT}'"] += 1
+            elif opinion.aspect.start is None and opinion.polarity:
+                raise DataError(
+                    f"{record.origin}: the aspect {opinion.aspect.text!r} is not in the text. "
+                    "Spell it as the text does."
+                )
+            else:
+                aspects.append(Opinion(opinion.aspect, polarity=opinion.polarity))
+        kept.append(replace(record, opinions=list(dict.fromkeys(aspects))))
+    if left_out:
+        counts = " and ".join(f"{count:,} {kind}" for kind, count in left_out.items())
+        log.info(f"Polarity needs a named aspect and one of three labels. Left out: {counts}.")
+    if not any(record.opinions for record in kept):
+        raise DataError(
+            f"{records[0].origin}: neither this sentence nor any after it names an aspect. "
+            "Give a file in which aspects are words of their sentences."
+        )
+    return kept
 
 
 def require_parts(records: Sequence[Record], task: TaskName) -> None:
@@ -15,7 +53,8 @@ def require_parts(records: Sequence[Record], task: TaskName) -> None:
         if not record.annotated:
             raise DataError(
                 f"{record.origin}: no labels found. Give records as JSON Lines with an "
-                "'opinions' list (empty if there are none), or an ACOS, ASQP or ASTE file."
+                "'opinions' list (empty if there are none), or an ACOS, ASQP, ASTE, $T$ or "
+                "SemEval file."
             )
         for opinion in record.opinions:
             missing = [part for part in TASK_PARTS[task] if not opinion.has(part)]
@@ -24,7 +63,7 @@ def require_parts(records: Sequence[Record], task: TaskName) -> None:
             fits = [name for name, parts in TASK_PARTS.items() if all(map(opinion.has, parts))]
             remedy = f"Add it, or use --task {fits[0]}" if fits else "Add it (null if implicit)"
             raise DataError(
-                f"{record.origin}: an opinion has no '{missing[0]}', which a {task} needs. "
+                f"{record.origin}: an opinion has no '{missing[0]}', which --task {task} needs. "
                 f"{remedy}."
             )
 
@@ -45,13 +84,18 @@ def unify_categories(records: Sequence[Record]) -> list[Record]:
 
 
 def hold_out(records: Sequence[Record], share: float) -> tuple[list[Record], list[Record]]:
-    """Splits into train and dev by text, the same way for every seed so that runs compare."""
-    texts = list(dict.fromkeys(record.text for record in records))
+    """Splits into train and dev by sentence, the same way for every seed so that runs compare."""
+
+    def sentence(record: Record) -> str:
+        # Copies of a sentence may differ in their spacing, letter case and punctuation.
+        return "".join(filter(str.isalnum, record.text.casefold())) or record.text
+
+    texts = list(dict.fromkeys(map(sentence, records)))
     if len(texts) < 2:
         raise DataError("One sentence cannot be split into train and dev. Add more, or give --dev.")
     size = min(max(round(share * len(texts)), 1), len(texts) - 1)
     held = set(random.Random(0).sample(texts, size))
     return (
-        [record for record in records if record.text not in held],
-        [record for record in records if record.text in held],
+        [record for record in records if sentence(record) not in held],
+        [record for record in records if sentence(record) in held],
     )

@@ -2,9 +2,10 @@
 
 from collections import defaultdict, deque
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 
 from absa_jax.errors import DataError
-from absa_jax.schema import Record
+from absa_jax.schema import Opinion, Record
 
 _REMEDY = "Give exactly one prediction for each gold sentence, with the same text."
 
@@ -28,3 +29,29 @@ def pair_up(gold: Sequence[Record], predicted: Sequence[Record]) -> list[Record]
     for left_over in filter(None, waiting.values()):
         raise DataError(f"{left_over[0].origin}: no gold sentence is left for it. {_REMEDY}")
     return paired
+
+
+def pair_aspects(gold: Sequence[Record], predicted: Sequence[Record]) -> list[Record]:
+    """`gold` with the predicted answer in place of each aspect, however those are grouped."""
+
+    def key(record: Record, opinion: Opinion) -> Hashable:
+        return record.text.rstrip(), opinion.aspect
+
+    answers: dict[Hashable, deque[Opinion]] = defaultdict(deque)
+    for record in predicted:
+        for opinion in record.opinions:
+            if opinion.polarity:
+                answers[key(record, opinion)].append(opinion)
+
+    def answer(record: Record, opinion: Opinion) -> Opinion:
+        waiting = answers[key(record, opinion)]
+        if not waiting:
+            term = opinion.aspect and opinion.aspect.to_dict()
+            raise DataError(
+                f"{record.origin}: no prediction for the aspect {term}. Give one for each gold "
+                "aspect, with the same text and offsets."
+            )
+        waiting.rotate(-1)  # An aspect that the gold repeats takes its answers in turn.
+        return waiting[-1]
+
+    return [replace(r, opinions=[answer(r, opinion) for opinion in r.opinions]) for r in gold]

@@ -1,8 +1,7 @@
 """Opinions, which count characters, to quads, which count words, and back."""
 
 from absa_jax.opinion_tree.grammar import Extent, Quad
-from absa_jax.schema import TASK_PARTS, Opinion, Record, Span, TaskName, Term
-from absa_jax.text import Words
+from absa_jax.schema import TASK_PARTS, Opinion, Record, Span, TaskName, Term, Words
 
 
 def align(record: Record, words: Words, task: TaskName) -> tuple[set[Quad], list[str]]:

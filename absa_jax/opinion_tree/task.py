@@ -2,7 +2,7 @@
 
 import itertools
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
@@ -21,16 +21,19 @@ from absa_jax.opinion_tree.labels import LabelSet
 from absa_jax.opinion_tree.loss import cross_entropy_loss, hinge_loss
 from absa_jax.opinion_tree.spans import span_scores
 from absa_jax.schema import Opinion, Record
-from absa_jax.task import Example, Params
-from absa_jax.text import Segmenter
+from absa_jax.task import Example, Features, Params
+from absa_jax.text import WORD, Segmenter
 
 log = logging.getLogger(__name__)
 
 _FAKE_SPELLINGS = ("aspect", "opinion")
+_SPANS_PER_CALL = 4096
 
 
 class OpinionTreeTask:
     """Extracts quads, triples or pairs. See `absa_jax.task.Task` for the methods."""
+
+    word_pattern = WORD
 
     def __init__(self, config: Config, segmenter: Segmenter, labels: LabelSet) -> None:
         self._name = config.task
@@ -61,7 +64,10 @@ class OpinionTreeTask:
     def vocabulary(self) -> Any:
         return {"labels": self._labels.to_json()}
 
-    def featurize(self, record: Record) -> Example:
+    def featurize(self, records: Iterable[Record]) -> Iterator[Features]:
+        return (Features(record, [self._example(record)]) for record in records)
+
+    def _example(self, record: Record) -> Example:
         sentence = self._segmenter(record)
         opening, words = self._segmenter.opening, self._fake_words + sentence.subwords
         tokens = np.array([*opening, *itertools.chain(*words), *self._segmenter.closing], np.int32)
@@ -73,7 +79,7 @@ class OpinionTreeTask:
     def training_examples(self, records: Sequence[Record]) -> list[Example]:
         examples, total, held = [], 0, 0
         for record in records:
-            example = self.featurize(record)
+            example = self._example(record)
             quads, problems = align(record, example.words, self._name)
             for problem in problems:
                 log.warning("%s", problem)
@@ -95,17 +101,18 @@ class OpinionTreeTask:
         params: Params,
         vectors: Float[Array, "batch posts 2 width"],
         sizes: Int[Array, " batch"],
+        inputs: None,
         targets: Tree,
         key: PRNGKeyArray,
     ) -> Float[Array, " batch"]:
         mlp, posts = self.head.prepare(params, vectors)
+        scores = span_scores(mlp, posts, *all_spans(posts.shape[1] - 1))
+        if self.head.config.loss == "cross_entropy":
+            return cross_entropy_loss(scores, targets, sizes)
 
         def score_tree(tree: Tree) -> Float[Array, " batch"]:
             return sum_labels(span_scores(mlp, posts, flatten(tree.start), flatten(tree.end)), tree)
 
-        scores = span_scores(mlp, posts, *all_spans(posts.shape[1] - 1))
-        if self.head.config.loss == "cross_entropy":
-            return cross_entropy_loss(scores, targets, sizes)
         return hinge_loss(scores, targets, sizes, self.chart_grammar, score_tree)
 
     def predict(
@@ -113,13 +120,18 @@ class OpinionTreeTask:
         params: Params,
         vectors: Float[Array, "batch posts 2 width"],
         sizes: Int[Array, " batch"],
+        inputs: None,
     ) -> Tree:
         mlp, posts = self.head.prepare(params, vectors)
         scores = span_scores(mlp, posts, *all_spans(posts.shape[1] - 1))
         return cky(scores, sizes, self.chart_grammar)
 
-    def decode(self, text: str, example: Example, output: Tree) -> list[Opinion]:
+    def examples_per_call(self, size: int) -> int:
+        return max(2 * _SPANS_PER_CALL // size**2, 1)
+
+    def decode(self, features: Features, outputs: Sequence[Tree]) -> list[Opinion]:
+        (example,), (output,) = features.examples, outputs
         if not example.words:  # The fake words alone must not make an opinion.
             return []
         quads = self._grammar.to_quads(self._labels.to_nodes(output))
-        return [to_opinion(quad, text, example.words) for quad in quads]
+        return [to_opinion(quad, features.record.text, example.words) for quad in quads]

@@ -1,5 +1,12 @@
-"""The one path from a text to its words and subwords, for training and for prediction."""
+"""The one path from a text to its words, subwords and parse, for training and for prediction."""
 
-from absa_jax.text.segmenter import MAX_SUBWORDS, Segmenter, Sentence, TextRules, Words
+from absa_jax.text.segmenter import (
+    MAX_SUBWORDS,
+    TREEBANK_WORD,
+    WORD,
+    Segmenter,
+    Sentence,
+    TextRules,
+)
 
-__all__ = ["MAX_SUBWORDS", "Segmenter", "Sentence", "TextRules", "Words"]
+__all__ = ["MAX_SUBWORDS", "TREEBANK_WORD", "WORD", "Segmenter", "Sentence", "TextRules"]

@@ -9,6 +9,7 @@ import jax
 import orbax.checkpoint as ocp
 
 from absa_jax.errors import TrainingError
+from absa_jax.metrics import headline
 from absa_jax.task import Params
 from absa_jax.training.step import State
 
@@ -28,7 +29,7 @@ class Progress:
     @property
     def best_epoch(self) -> dict[str, Any]:
         """On a tie the later epoch wins, having trained longer."""
-        return max(reversed(self.epochs), key=lambda entry: entry["dev"]["f1"])
+        return max(reversed(self.epochs), key=lambda entry: headline(entry["dev"]).value)
 
 
 class Checkpoints:

@@ -13,12 +13,13 @@ import jax
 import jax.numpy as jnp
 
 from absa_jax import metrics
+from absa_jax.config import TrainConfig
 from absa_jax.devices import release_freed_memory
 from absa_jax.errors import TrainingError
 from absa_jax.folders import RUN_CHECKPOINTS, RUN_LOG
 from absa_jax.model import Model
 from absa_jax.predictor import Predictor
-from absa_jax.schema import TASK_PARTS, Record
+from absa_jax.schema import Record
 from absa_jax.task import Example
 from absa_jax.training import step as steps
 from absa_jax.training.batches import Batches
@@ -32,10 +33,11 @@ class Trainer:
     """Trains one model. It owns the model's parameters from then on."""
 
     def __init__(self, model: Model, examples: Sequence[Example], dev: Sequence[Record]) -> None:
-        self._config = config = model.config.train
+        config = model.config.train
         self._dev = dev
         self._batches = Batches(examples, config.batch_size, model.config.seed)
-        self._total_steps = config.epochs * self._batches.steps_per_epoch
+        self._epochs = _count_epochs(config, self._batches.steps_per_epoch)
+        self._total_steps = self._epochs * self._batches.steps_per_epoch
         optimizer = steps.make_optimizer(model, self._total_steps)
         trained, frozen = steps.split_frozen(model.params, config)
         state = steps.initial_state(trained, optimizer, config)
@@ -54,7 +56,7 @@ class Trainer:
                 log.info(f"Resuming from step {checkpoints.latest_step} of {self._total_steps}.")
             self._run(checkpoints, folder / RUN_LOG)
         best = self._progress.best_epoch
-        log.info(f"Keeping epoch {best['epoch']}, with dev F1 {100 * best['dev']['f1']:.1f}.")
+        log.info(f"Keeping epoch {best['epoch']}, with dev {metrics.headline(best['dev'])}.")
         return replace(self._model, params=steps.join_frozen(self._progress.best, self._frozen))
 
     def _run(self, checkpoints: Checkpoints, log_path: Path) -> None:
@@ -68,9 +70,9 @@ class Trainer:
                 monitor.step_done(len(progress.epochs) + 1, statistics.fmean(progress.losses))
                 if step % per_epoch == 0:
                     self._end_epoch(step)
-                    monitor.epoch_done(progress.epochs, self._config.epochs)
+                    monitor.epoch_done(progress.epochs, self._epochs)
                 # The first epoch is always saved, so that a full disk shows early.
-                is_due = time.monotonic() - saved_at >= self._config.checkpoint_seconds
+                is_due = time.monotonic() - saved_at >= self._model.config.train.checkpoint_seconds
                 if is_due or step in (per_epoch, self._total_steps):
                     release_freed_memory()
                     checkpoints.save(progress)
@@ -89,7 +91,7 @@ class Trainer:
         progress = self._progress
         params = steps.join_frozen(progress.state.result, self._frozen)
         predicted = list(self._predictor(params, self._dev))
-        score = metrics.match(self._dev, predicted, TASK_PARTS[self._model.config.task])
+        score = metrics.overall(self._dev, predicted, self._model.config.task)
         entry: dict[str, Any] = {
             "epoch": len(progress.epochs) + 1,
             "step": step,
@@ -100,6 +102,13 @@ class Trainer:
         progress.losses.clear()
         if progress.best_epoch is entry:
             progress.best = jax.tree.map(jnp.copy, progress.state.result)
+
+
+def _count_epochs(config: TrainConfig, steps_per_epoch: int) -> int:
+    """A large set needs fewer epochs than a small one."""
+    if not config.enough_steps:
+        return config.epochs
+    return min(config.epochs, math.ceil(config.enough_steps / steps_per_epoch))
 
 
 def _diverged(step: int, saved_step: int | None) -> TrainingError:

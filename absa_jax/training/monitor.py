@@ -10,6 +10,7 @@ from typing import Any
 
 from rich import progress
 
+from absa_jax.metrics import headline
 from absa_jax.terminal import stderr
 
 log = logging.getLogger(__name__)
@@ -32,7 +33,7 @@ class Monitor:
         remaining = f", {datetime.timedelta(seconds=seconds)} remaining" if seconds else ""
         log.info(
             f"Epoch {entry['epoch']}/{epochs}: loss {entry['loss']:.3f}, "
-            f"dev F1 {100 * entry['dev']['f1']:.1f}{remaining}"
+            f"dev {headline(entry['dev'])}{remaining}"
         )
 
 

@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from absa_jax import data
+import jax
+
+from absa_jax import data, run_folder
 from absa_jax.bundle import save_model
 from absa_jax.config import Config
 from absa_jax.errors import DataError
 from absa_jax.folders import RUN_DEV, RUN_MODEL
 from absa_jax.model import Model
 from absa_jax.schema import Record
-from absa_jax.training import run_folder
 from absa_jax.training.loop import Trainer
 from absa_jax.training.start import initial_model
 
@@ -29,24 +30,31 @@ def train(
     init: Model | None = None,
 ) -> Path:
     """Trains in the run folder `out`, or resumes there, and returns the model folder."""
-    data.require_parts([*records, *(dev or [])], config.task)
-    records = data.unify_categories(records)
+    records = data.unify_categories(data.labels_for(config.task, records))
     if dev is None:
         records, dev = data.hold_out(records, config.train.dev_share)
-        log.info(f"Holding out {len(dev):,} sentences as dev.")
+        log.info(f"Holding out {_count_sentences(dev):,} sentences as dev.")
+    else:
+        dev = data.labels_for(config.task, dev)
     if not any(record.opinions for record in dev):
         raise DataError("Dev has no opinions to choose an epoch by. Give a --dev file with some.")
 
     model = replace(initial_model(config, records, init), domain=domain)
-    for record in dev:
-        model.task.featurize(record)  # One that is too long must not wait for the first epoch.
-    with run_folder.claim(out, run_folder.identify(model, records, dev)):
+    list(model.task.featurize(dev))  # A text that is too long must not wait for the first epoch.
+    identity = run_folder.identify(config, records, dev, jax.tree.leaves(model.params["encoder"]))
+    with run_folder.claim(out, identity):
         if (out / RUN_MODEL).exists():
             log.info(f"The run in {out} has already finished.")
             return out / RUN_MODEL
-        log.info(f"Training {config.encoder.name} on {len(records):,} sentences, in {out}.")
+        sentences = _count_sentences(records)
+        log.info(f"Training {config.encoder.name} on {sentences:,} sentences, in {out}.")
         if domain is None:
             data.write_records(dev, out / RUN_DEV)
         trainer = Trainer(model, model.task.training_examples(records), dev)
         save_model(trainer.fit(out), out / RUN_MODEL)
     return out / RUN_MODEL
+
+
+def _count_sentences(records: Sequence[Record]) -> int:
+    """A `$T$` file repeats a sentence for each of its aspects."""
+    return len({record.text for record in records})

@@ -2,12 +2,13 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 
 import jax
 
 from absa_jax.config import Config
 from absa_jax.encoders import Encoder, Pretrained, load_pretrained
-from absa_jax.model import Model, fit_task
+from absa_jax.model import Model, family, fit_task
 from absa_jax.schema import Record
 from absa_jax.task import Params, Task
 from absa_jax.text import Segmenter, TextRules
@@ -23,7 +24,7 @@ def initial_model(config: Config, records: Sequence[Record], init: Model | None 
         architecture, tokenizer = init.encoder.architecture, init.segmenter.tokenizer
         pretrained = Pretrained(architecture, tokenizer, init.params["encoder"])
     segmenter = Segmenter(pretrained.tokenizer, _text_rules(config, records, init))
-    task = fit_task(config, segmenter, records)
+    task = fit_task(config, segmenter, records, init)
     head = task.init(jax.random.key(config.seed), pretrained.architecture.width)
     if init is not None:
         head = _transfer_head(init, config, task, head)
@@ -33,16 +34,21 @@ def initial_model(config: Config, records: Sequence[Record], init: Model | None 
 
 def _text_rules(config: Config, records: Sequence[Record], init: Model | None) -> TextRules:
     if config.encoder.casing != "auto":
-        return TextRules(lowercase=config.encoder.casing == "lower")
-    if init is not None:
-        return init.segmenter.rules
-    # A model that has hardly seen a capital must not meet them for the first time in use.
-    cased = sum(record.text != record.text.lower() for record in records)
-    return TextRules(lowercase=cased < 0.05 * len(records))
+        lowercase = config.encoder.casing == "lower"
+    elif init is not None:
+        lowercase = init.segmenter.rules.lowercase
+    else:
+        # A model that has hardly seen a capital must not meet them for the first time in use.
+        cased = sum(record.text != record.text.lower() for record in records)
+        lowercase = cased < 0.05 * len(records)
+    if init is not None and family(init.config.task) is family(config.task):
+        return replace(init.segmenter.rules, lowercase=lowercase)
+    return TextRules(lowercase, family(config.task).word_pattern)
 
 
 def _transfer_head(init: Model, config: Config, task: Task, fresh: Params) -> Params:
-    if init.config.parser != config.parser:
+    heads = [(family(one.task), one.parser, one.dpgcn) for one in (init.config, config)]
+    if heads[0] != heads[1]:
         log.info("Keeping the encoder of --init and rebuilding its head, whose settings differ.")
         return fresh
     if init.task.vocabulary() != task.vocabulary():

@@ -9,7 +9,9 @@ import optax
 from jaxtyping import Array, ArrayLike, Float, Int, PRNGKeyArray
 
 from absa_jax.config import TrainConfig
+from absa_jax.devices import has_bfloat16
 from absa_jax.encoders import Architecture
+from absa_jax.encoders.precision import Precision
 from absa_jax.model import Model
 from absa_jax.task import Params
 from absa_jax.training.batches import Batch
@@ -47,18 +49,24 @@ def encoder_learning_rate(config: TrainConfig, architecture: Architecture) -> fl
     """The configured rate, or the usual one: 1.5e-4 for MiniLM, about 4e-5 for BERT-base."""
     if config.learning_rate != "auto":
         return config.learning_rate
-    if architecture.family == "t5":
-        return 3e-4
-    return 1.5e-4 * min(384 / architecture.width, 1) ** 2
+    usual = 3e-4 if architecture.family == "t5" else 1.5e-4 * min(384 / architecture.width, 1) ** 2
+    return config.auto_rate_scale * usual
+
+
+def training_precision(config: TrainConfig) -> Precision:
+    if config.precision != "auto":
+        return config.precision
+    return "bfloat16" if jax.default_backend() == "cpu" and has_bfloat16() else "float32"
 
 
 def make_optimizer(model: Model, steps: int) -> optax.GradientTransformation:
-    """Adam on clipped gradients, at rates that rise in a line and then fall in one to 0."""
+    """Adam on clipped gradients. The rates rise in a line, and then stay or fall in one to 0."""
     config = model.config.train
     warmup = max(config.warmup * steps, 1)
 
     def share_of_peak(step: ArrayLike) -> Array:
-        return jnp.minimum((step + 1) / warmup, (steps - step) / max(steps - warmup, 1)).clip(max=1)
+        falling = (steps - step) / max(steps - warmup, 1) if config.schedule == "linear" else 1
+        return jnp.minimum((step + 1) / warmup, falling).clip(max=1)
 
     def adam(peak: float) -> optax.GradientTransformation:
         return optax.adam(lambda step: peak * share_of_peak(step))
@@ -67,8 +75,11 @@ def make_optimizer(model: Model, steps: int) -> optax.GradientTransformation:
         "encoder": adam(encoder_learning_rate(config, model.encoder.architecture)),
         "head": adam(config.head_learning_rate),
     }
+    # The gradient of l2 * |params|^2. Unlike AdamW's decay, it goes through Adam.
+    penalty = [optax.add_decayed_weights(2 * config.l2)] if config.l2 else []
     return optax.chain(
         optax.clip_by_global_norm(config.clip_norm),
+        *penalty,
         optax.partition(parts, {name: name for name in parts}),
     )
 
@@ -87,7 +98,8 @@ def make_step(model: Model, optimizer: optax.GradientTransformation) -> StepFunc
 
     The loss is NaN if the gradient is not finite, so one check guards the next checkpoint.
     """
-    encoder, task, config = model.encoder, model.task, model.config
+    task, config = model.task, model.config
+    encoder = model.encoder.clone(precision=training_precision(config.train))
 
     def batch_loss(trained: Params, frozen: Params, batch: Batch, key: PRNGKeyArray) -> Array:
         params = join_frozen(trained, frozen)
@@ -95,10 +107,10 @@ def make_step(model: Model, optimizer: optax.GradientTransformation) -> StepFunc
         vectors = encoder.encode(params["encoder"], batch.rows, encoder_key)
         total = jnp.zeros(())
         for group, group_key in zip(batch.groups, keys, strict=True):
-            picks, sizes, targets = jax.tree.map(jnp.asarray, group)
-            losses = task.loss(params["head"], vectors[picks], sizes, targets, group_key)
+            picks, sizes, inputs, targets = jax.tree.map(jnp.asarray, group)
+            losses = task.loss(params["head"], vectors[picks], sizes, inputs, targets, group_key)
             total += jnp.where(sizes > 0, losses, 0).sum()
-        # A constant, so that a sentence weighs the same in a small batch as in a full one.
+        # A constant, so that an example weighs the same in a small batch as in a full one.
         return total / config.train.batch_size
 
     def step(state: State, frozen: Params, batch: Batch) -> tuple[State, Float[Array, ""]]:

@@ -1,0 +1,136 @@
+"""DPGCN as a task for the trainer and the predictor."""
+
+import itertools
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, replace
+from typing import Any, Self, cast
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+from jaxtyping import Array, Float, Int, PRNGKeyArray
+
+from absa_jax.config import Config
+from absa_jax.dpgcn.features import Featurizer, Reader, SyntaxVocabulary, aspect_words
+from absa_jax.dpgcn.head import DPGCN, FirstToken, Inputs, Outputs
+from absa_jax.errors import DataError
+from absa_jax.schema import POLARITIES, Opinion, Record, Words
+from absa_jax.task import Example, Features, Params
+from absa_jax.text import TREEBANK_WORD, Segmenter
+
+log = logging.getLogger(__name__)
+
+_WORDS_PER_CALL = 768
+
+
+class PolarityTask:
+    """Classifies given aspects. See `absa_jax.task.Task` for the methods."""
+
+    word_pattern = TREEBANK_WORD
+
+    def __init__(self, config: Config, segmenter: Segmenter, vocabulary: SyntaxVocabulary) -> None:
+        self._vocabulary = vocabulary
+        self._read = Reader(config, segmenter)
+        self._featurize = Featurizer(segmenter, vocabulary, config.dpgcn.cls_only)
+        self.head = (
+            FirstToken(config.dpgcn)
+            if config.dpgcn.cls_only
+            else DPGCN(config.dpgcn, len(vocabulary.relations), len(vocabulary.tags))
+        )
+
+    @classmethod
+    def fit(cls, config: Config, segmenter: Segmenter, records: Sequence[Record]) -> Self:
+        parses = [record.parse for record, _ in Reader(config, segmenter)(records) if record.parse]
+        return cls(config, segmenter, SyntaxVocabulary.of(parses))
+
+    @classmethod
+    def restore(cls, config: Config, segmenter: Segmenter, vocabulary: Any) -> Self:
+        return cls(config, segmenter, SyntaxVocabulary(**vocabulary))
+
+    def vocabulary(self) -> Any:
+        return asdict(self._vocabulary)
+
+    def featurize(self, records: Iterable[Record]) -> Iterator[Features]:
+        return itertools.starmap(self._featurize, self._read(records))
+
+    def training_examples(self, records: Sequence[Record]) -> list[Example]:
+        labelled = []
+        for record, examples in self.featurize(records):
+            if len(examples) < len(record.opinions):
+                raise DataError(f"{record.origin}: an aspect holds no word. Correct its offsets.")
+            for opinion, example in zip(record.opinions, examples, strict=True):
+                _warn_if_inside_a_word(record, opinion, example.words)
+                target = np.int32(POLARITIES.index(str(opinion.polarity)))
+                labelled.append(replace(example, targets=target))
+        counts = np.bincount([example.targets for example in labelled], minlength=len(POLARITIES))
+        shares = (f"{count:,} {name}" for name, count in zip(POLARITIES, counts, strict=True))
+        log.info(f"The {len(labelled):,} training aspects are {', '.join(shares)}.")
+        return labelled
+
+    def init(self, key: PRNGKeyArray, width: int) -> Params:
+        word = jnp.zeros((1, 1), int)
+        inputs = Inputs(word, word, word, word, word)
+        variables = jax.jit(self.head.init)(key, jnp.zeros((1, 1, width)), word[0], inputs)
+        return dict(variables["params"])
+
+    def loss(
+        self,
+        params: Params,
+        vectors: Float[Array, "batch words 1 width"],
+        sizes: Int[Array, " batch"],
+        inputs: Inputs | None,
+        targets: Int[Array, " batch"],
+        key: PRNGKeyArray,
+    ) -> Float[Array, " batch"]:
+        """Eq. 18's cross-entropy. The optimiser adds its L2 term."""
+        logits = self.predict(params, vectors, sizes, inputs, key).logits
+        return optax.softmax_cross_entropy(logits, jax.nn.one_hot(targets, len(POLARITIES)))
+
+    def predict(
+        self,
+        params: Params,
+        vectors: Float[Array, "batch words 1 width"],
+        sizes: Int[Array, " batch"],
+        inputs: Inputs | None,
+        key: PRNGKeyArray | None = None,
+    ) -> Outputs:
+        rngs = {} if key is None else {"dropout": key}
+        outputs = self.head.apply({"params": params}, vectors[:, :, 0], sizes, inputs, rngs=rngs)
+        return cast(Outputs, outputs)
+
+    def examples_per_call(self, size: int) -> int:
+        return max(_WORDS_PER_CALL // size, 1)
+
+    def decode(self, features: Features, outputs: Sequence[Outputs]) -> list[Opinion]:
+        """One opinion for each that was asked about, in order."""
+        words = features.examples[0].words if features.examples else []
+        answers = iter(outputs)
+        return [
+            _answer(asked, next(answers)) if aspect_words(asked, words) else Opinion(asked.aspect)
+            for asked in features.record.opinions
+        ]
+
+
+def _answer(asked: Opinion, output: Outputs) -> Opinion:
+    logits = np.asarray(output.logits, np.float64)
+    shares = np.exp(logits - np.logaddexp.reduce(logits)).tolist()
+    probabilities = dict(zip(POLARITIES, shares, strict=True))
+    polarity = POLARITIES[logits.argmax()]
+    return Opinion(
+        asked.aspect,
+        polarity=polarity,
+        confidence=probabilities[polarity],
+        probabilities=probabilities,
+    )
+
+
+def _warn_if_inside_a_word(record: Record, opinion: Opinion, words: Words) -> None:
+    touched = aspect_words(opinion, words)
+    whole = record.text[words[touched[0]][0] : words[touched[-1]][1]]
+    if opinion.aspect and len(whole) > len(opinion.aspect.text):
+        log.warning(
+            f"{record.origin}: the aspect {opinion.aspect.text!r} starts or ends inside a word, "
+            f"so it is read as {whole!r}."
+        )
