@@ -1,5 +1,6 @@
 """Raw text in, records out: what `absa_jax.load` returns."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -15,12 +16,13 @@ from absa_jax.schema import Explanation, Opinion, Record
 from absa_jax.text.aspects import find_aspects
 
 Aspects = str | Iterable[str]
+Parses = Treebank | str | os.PathLike[str]
 
 
 class Analyzer:
     """A trained model. Call it on one text, or `pipe` many through it.
 
-    A polarity model needs `aspects`, and may be given `parses` in place of spaCy's.
+    A polarity model needs `aspects`, and may be given CoNLL-U `parses` in place of spaCy's.
     """
 
     def __init__(self, model: Model) -> None:
@@ -28,16 +30,16 @@ class Analyzer:
         self._predictor = Predictor(self.model)
 
     def __call__(
-        self, text: str, aspects: Aspects | None = None, parses: Treebank | None = None
+        self, text: str, aspects: Aspects | None = None, parses: Parses | None = None
     ) -> Record:
         """The opinions in `text`, with offsets into it as given."""
-        return next(self.predict([self._ask(text, aspects, parses, "the text")]))
+        return next(self.predict([self._ask(text, aspects, _open(parses), "the text")]))
 
     def pipe(
         self,
         texts: Iterable[str | tuple[str, Aspects]],
         aspects: Aspects | None = None,
-        parses: Treebank | None = None,
+        parses: Parses | None = None,
     ) -> Iterator[Record]:
         """One record for each text, in order. Lazy, and much faster than calling in a loop.
 
@@ -46,11 +48,12 @@ class Analyzer:
         if isinstance(texts, str):
             raise DataError("pipe takes many texts. For one, call the model: model(text).")
         shared = None if aspects is None else _as_list(aspects, "aspects")
+        treebank = _open(parses)
 
         def records() -> Iterator[Record]:
             for number, item in enumerate(texts, 1):
                 text, asked = item if isinstance(item, tuple) and len(item) == 2 else (item, shared)
-                yield self._ask(text, asked, parses, f"text {number}")
+                yield self._ask(text, asked, treebank, f"text {number}")
 
         return self.predict(records())
 
@@ -62,13 +65,13 @@ class Analyzer:
         return self._predictor(self.model.params, records)
 
     def explain(
-        self, text: str, aspects: Aspects, parses: Treebank | None = None
+        self, text: str, aspects: Aspects, parses: Parses | None = None
     ) -> list[Explanation]:
         """DPGCN's answer for each aspect, with the weights that it gave to edges and to words."""
         config, task = self.model.config, self.model.task
         if config.task != "polarity" or config.dpgcn.cls_only:
             raise ConfigError("Only DPGCN has a graph to explain. Train one with --task polarity.")
-        featurized = task.featurize([self._ask(text, aspects, parses, "the text")])
+        featurized = task.featurize([self._ask(text, aspects, _open(parses), "the text")])
         features, outputs = next(self._predictor.run(self.model.params, featurized))
         return explain(features.record, task.decode(features, outputs), outputs)
 
@@ -92,6 +95,10 @@ class Analyzer:
         spans = find_aspects(text, _as_list(aspects, origin), self.model.segmenter.rules)
         record = replace(record, opinions=[Opinion(span) for span in spans])
         return parses.attach([record])[0] if parses else record
+
+
+def _open(parses: Parses | None) -> Treebank | None:
+    return parses if parses is None or isinstance(parses, Treebank) else Treebank(parses)
 
 
 def _as_list(aspects: object, origin: str) -> Sequence[str]:

@@ -72,8 +72,8 @@ class DPGCNConfig:
 
 @dataclass(frozen=True)
 class TrainConfig:
-    epochs: Count = 13
-    enough_steps: Annotated[int, Field(ge=0)] = 0
+    epochs: Count | Literal["auto"] = 13
+    auto_steps: Count = 750
     batch_size: Count = 16
     learning_rate: Positive | Literal["auto"] = "auto"
     auto_rate_scale: Positive = 1.0
@@ -109,8 +109,7 @@ class Config:
             task,
             encoder=EncoderConfig(name="FacebookAI/roberta-base"),
             train=TrainConfig(
-                epochs=10,
-                enough_steps=750,
+                epochs="auto",
                 auto_rate_scale=0.5,
                 head_learning_rate=2e-4,
                 precision="auto",

@@ -34,12 +34,10 @@ def fit_task(
 ) -> Task:
     """The task that `config` names, with a vocabulary from training records.
 
-    DPGCN keeps that of `init`, and with it the whole head, if both read the same parser's trees.
+    DPGCN adds to the vocabulary of `init`, since a few new sentences lack most dependency types.
     """
     if init and init.config.task == config.task == "polarity":
-        theirs = init.config
-        if (theirs.syntax, theirs.dpgcn) == (config.syntax, config.dpgcn):
-            return restore_task(config, segmenter, init.task.vocabulary())
+        return PolarityTask.fit(config, segmenter, records, init.task.vocabulary())
     return family(config.task).fit(config, segmenter, records)
 
 

@@ -54,7 +54,10 @@ class Task(Protocol):
         """Inputs with targets. Logs whatever the model cannot learn from."""
 
     def init(self, key: PRNGKeyArray, width: int) -> Params:
-        """New parameters for the head. Those under `labels` depend on the vocabulary."""
+        """New parameters for the head."""
+
+    def adapt(self, trained: Params, fresh: Params) -> Params:
+        """What can be kept of a head that was trained with another vocabulary. Logs the rest."""
 
     def loss(
         self,

@@ -71,6 +71,15 @@ def test_a_record_that_mentions_the_placeholder_stays_a_record(file_of):
     assert read_records(path) == [Record("It said $T$")]
 
 
+@pytest.mark.parametrize("second", ["positive", "negative", None])
+def test_aspects_without_offsets_are_whole_words_placed_whatever_their_polarity(file_of, second):
+    labels = [("tea", "positive"), ("tea", second), ("art", None)]
+    opinions = [{"aspect": aspect, "polarity": polarity} for aspect, polarity in labels]
+    (record,) = read_records(file_of(json.dumps({"text": "Tea, tart, tea", "opinions": opinions})))
+    placed = [opinion.aspect for opinion in record.opinions]
+    assert placed == [Span("Tea", 0, 3), Span("tea", 11, 14), Span("art")]
+
+
 def test_conflicts_and_implicit_aspects_are_counted_aloud(file_of):
     others = (
         '<aspectTerm term="Hot" polarity="conflict" from="0" to="3"/>'
@@ -166,3 +175,5 @@ def test_any_systems_answers_are_found_however_they_are_grouped(file_of, tmp_pat
 
     write_records([Record(TEXT, answers[1:])], tmp_path / "p")
     assert "line 4: no prediction for the aspect" in absa_here(*command).stderr
+    write_records([Record(TEXT, [*answers, Opinion(TEA, polarity="negative")])], tmp_path / "p")
+    assert "line 1: contradictory predictions" in absa_here(*command).stderr

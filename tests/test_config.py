@@ -27,7 +27,7 @@ def test_assignments_override_a_file_which_overrides_the_defaults(file_of):
         ("train.epochs=many", "train.epochs: .*integer.*'many'"),
         ("train.epochs=0", "greater than or equal to 1"),
         ("train.learning_rate=nan", "train.learning_rate: .*finite"),
-        ("task=quads", "'quad', 'triple' or 'pair'"),
+        ("task=quads", "'pair' or 'polarity'"),
     ],
 )
 def test_bad_assignments(assignment, message):

@@ -14,6 +14,7 @@ from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
 
 import absa_jax
+from absa_jax.analyzer import Analyzer
 from absa_jax.config import Config
 from absa_jax.data import Treebank, labels_for, load_benchmark, read_records, write_records
 from absa_jax.dpgcn import UNKNOWN
@@ -166,12 +167,13 @@ def test_the_page_draws_the_models_weights_and_keeps_text_as_text(run, analyzer,
     assert page.read_text() == "mine"
 
 
-def test_unseen_types_and_tags_are_all_the_same_unknown(analyzer):
-    def with_names(relation, tag):
-        parse = Parse([(0, 3), (4, 8)], [tag, "NN"], [1, -1], [relation, "root"])
-        return Record("hot soup", [Opinion(Span("soup", 4, 8))], parse=parse)
+def hot_soup(relation, tag):
+    parse = Parse([(0, 3), (4, 8)], [tag, "NN"], [1, -1], [relation, "root"])
+    return Record("hot soup", [Opinion(Span("soup", 4, 8))], parse=parse)
 
-    records = [with_names("new", "X1"), with_names("other", "X2"), with_names("amod", "JJ")]
+
+def test_unseen_types_and_tags_are_all_the_same_unknown(analyzer):
+    records = [hot_soup("new", "X1"), hot_soup("other", "X2"), hot_soup("amod", "JJ")]
     inputs = next(analyzer.model.task.featurize(records)).examples[0].inputs
     assert inputs.relations[0] == inputs.tags[0] == UNKNOWN
     new, other, known = (chances(next(analyzer.predict([record]))) for record in records)
@@ -217,7 +219,10 @@ def test_own_parses_serve_training_and_are_then_required(tiny_encoder, file_of, 
 
     model = absa_jax.load(out)
     assert model.model.task.vocabulary() == {"relations": ["self", "next"], "tags": ["X"]}
-    assert model("hot tea", "tea", parses=Treebank(parses)).opinions[0].polarity
+    assert model("hot tea", "tea", parses) == model("hot tea", "tea", Treebank(parses))
+    foreign = file_of(conllu_of("hot tea").replace("next", "obl"), "foreign.conllu")
+    result = absa_here("predict", "hot tea", "--aspect=tea", "--model", out, "--parses", foreign)
+    assert "count as unknown: obl." in result.stderr
     command = ["evaluate", "--ckpt", out, "--split", "dev"]
     assert "Accuracy" in absa_here(*command, "--parses", parses).stdout
     assert "give them as CoNLL-U with --parses" in absa_here(*command).stderr
@@ -237,10 +242,16 @@ def test_the_baseline_needs_no_parser_and_starts_from_a_quad_model(
         model.explain(SENTENCE, "soup")
 
 
-def test_init_keeps_the_whole_head_for_new_sentences(analyzer):
-    model = initial_model(analyzer.model.config, RECORDS[:3], analyzer.model)
-    assert model.task.vocabulary() == analyzer.model.task.vocabulary()
-    assert model.params["head"] is analyzer.model.params["head"]
+def test_init_keeps_the_whole_head_and_adds_rows_for_new_names(analyzer):
+    old = analyzer.model
+    config = old.config.updated({"dpgcn.dropout": 0.2})
+    assert initial_model(config, RECORDS[:3], old).params["head"] is old.params["head"]
+
+    model = initial_model(config, [hot_soup("new", "JJ")], old)
+    assert model.task.vocabulary()["relations"] == [*old.task.vocabulary()["relations"], "new"]
+    assert Analyzer(model)(SENTENCE, "soup").opinions[0].probabilities == pytest.approx(
+        analyzer(SENTENCE, "soup").opinions[0].probabilities, abs=1e-5
+    )
 
 
 def test_a_moved_model_predicts_the_same(run, analyzer, tmp_path):

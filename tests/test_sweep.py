@@ -85,6 +85,7 @@ def test_the_table():
     [
         ("--domain demo --domain labtop", "[a]", "Did you mean 'laptop'"),
         ("--domain demo --domain DEMO", "[a]", "Two runs would share"),
+        ("--domain demo", "[a]\nseed = 1", "cannot change seed"),
         ("--domain demo", "seed = 1", "give each variant a table"),
         ("--domain demo", "[a]\n[b]\ndpgcn.layer = 1", "[b]: unknown key"),
     ],

@@ -13,12 +13,10 @@ from absa_jax.config import SyntaxConfig
 from absa_jax.data import Treebank
 from absa_jax.errors import DataError, ModelError
 from absa_jax.schema import Opinion, Parse, Record, Span
-from absa_jax.text import TREEBANK_WORD, TextRules
+from absa_jax.text import TREEBANK_RULES as RULES
 from absa_jax.text.rehead import rehead
 from absa_jax.text.syntax import DependencyParser, Unparsed
 from absa_jax.text.tags import POS_GROUPS, choose_tag, pos_group
-
-RULES = TextRules(lowercase=False, word_pattern=TREEBANK_WORD)
 
 
 def spellings(text):
@@ -41,6 +39,7 @@ def test_raw_and_tokenised_text_give_the_same_words():
     tokenised = "I did n't love Ann 's `` new '' pie -LRB- 3.5 stars -rrb- ... it 's dry -- OK ?"
     expected = "I did n't love Ann 's \" new \" pie ( 3.5 stars ) ... it 's dry -- OK ?"
     assert spellings(raw) == spellings(tokenised) == expected.split()
+    assert spellings("The 'S' key, 2.5GHz") == ["The", "'", "S", "'", "key", ",", "2.5", "GHz"]
 
 
 @pytest.mark.usefixtures("english")
@@ -168,6 +167,7 @@ def own_parse(path, text):
         f"\ufeff# sent_id = 1\n# text = Hot tea\n{TEA}\n\n".replace("\n", "\r\n"),
         f"{conllu_of('Hot soup')}\n{TEA}\n{conllu_of('Hot tea !')}",
         TEA.replace("amod", "AMOD").replace("JJ", "jj"),
+        TEA + "3\t \t_\tSPACE\t_SP\t_\t2\tdep\t_\t_\n",
         TEA + "2.1\tis\t_\tAUX\tVBZ\t_\t_\t_\t2:cop\t_\n",
     ],
 )
@@ -182,6 +182,12 @@ def test_a_text_may_span_several_conllu_sentences(file_of):
     assert found.heads == [1, -1, -1, 2]
 
 
+def test_escapes_and_quotes_need_not_match(file_of):
+    path = file_of(conllu_of("-LRB- is n't -RRB-"))
+    assert own_parse(path, "(isn\u2019t)").words == [(0, 1), (1, 3), (3, 6), (6, 7)]
+    assert own_parse(file_of(conllu_of("( a")), "-LRB- a").words == [(0, 5), (6, 7)]
+
+
 def test_the_parts_of_a_multiword_token_share_its_place(file_of):
     content = "1-2\tdel\t_\t_\t_\t_\t_\t_\t_\t_\n" + conllu_of("de el mar")
     assert own_parse(file_of(content), "del mar").words == [(0, 3), (0, 3), (4, 7)]
@@ -194,10 +200,13 @@ def test_the_parts_of_a_multiword_token_share_its_place(file_of):
         ("", "has no parse"),
         ("Hot tea", "is not CoNLL-U"),
         (json.dumps({"token": ["Hot", "tea"]}), "is not CoNLL-U"),
-        (TEA.replace("\t2\tamod", "\t9\tamod"), "sentence 1: the head of word 1"),
-        (TEA.replace("\t2\tamod", "\t1\tamod"), "sentence 1: the head of word 1"),
+        (TEA.replace("\t2\tamod", "\t9\tamod"), "sentence 1: the heads above word 1"),
+        (TEA.replace("\t2\tamod", "\t1\tamod"), "sentence 1: the heads above word 1"),
         (TEA.replace("\t2\tamod", "\t_\t_"), "sentence 1: word 1 has no head"),
         ("1\tHot\n2\ttea\n", "sentence 1: word 1 has no head"),
+        (TEA.replace("\t0\troot", "\t1\troot"), "do not lead to a root"),
+        (TEA + "3-4\tab\t_\n", "sentence 1: word 3 is missing"),
+        ("1-2\tab\t_\n", "sentence 1: word 1 is missing"),
         (TEA + TEA, "sentence 1: word 3 is missing"),
     ],
 )

@@ -67,6 +67,12 @@ def _vary(name: str, config: Config, path: Path) -> list[tuple[str, Config]]:
         raise ConfigError(
             f"{path}: give each variant a table, such as [one-layer] over dpgcn.layers = 1."
         )
+    for variant, settings in tables.items():
+        if fixed := sorted({"task", "seed"} & settings.keys()):
+            raise ConfigError(
+                f"{path}, [{variant}]: a variant cannot change {fixed[0]}. Give another recipe "
+                "for another task, and --seeds for more seeds."
+            )
     return [
         (f"{name}: {variant}", config.updated(settings, f"{path}, [{variant}]"))
         for variant, settings in tables.items()

@@ -1,7 +1,6 @@
 """Labelled files and public benchmarks, read into records."""
 
 from absa_jax.data.benchmarks import load_benchmark
-from absa_jax.data.conllu import Treebank
 from absa_jax.data.files import read_records, write_records
 from absa_jax.data.labels import (
     given_aspects,
@@ -11,6 +10,7 @@ from absa_jax.data.labels import (
     unify_categories,
 )
 from absa_jax.data.pairing import pair_aspects, pair_up
+from absa_jax.data.treebank import Treebank
 
 __all__ = [
     "Treebank",

@@ -3,6 +3,7 @@
 import re
 
 from absa_jax.data.fields import parse_polarity, span_of_words
+from absa_jax.errors import DataError
 from absa_jax.schema import POLARITIES, Opinion, Record, Span
 
 EXAMPLE = "the soup was cold<TAB>1,2 FOOD#QUALITY 0 3,4"
@@ -19,6 +20,15 @@ def parse_line(line: str) -> Record:
         text = quoted[1].replace('""', '"')
     fields = filter(None, (field.strip(' "') for field in labels.split("\t")))
     return Record(text, [_parse_quad(text, field) for field in fields])
+
+
+def refuse_title(first: Record) -> None:
+    """A header row would otherwise pass as a sentence with no opinion."""
+    if not first.opinions:
+        raise DataError(
+            f"{first.origin}: the first line has no quads. Delete it if it is a title, or "
+            "move it down if it is a sentence with no opinion."
+        )
 
 
 def _parse_quad(text: str, field: str) -> Opinion:

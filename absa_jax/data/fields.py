@@ -4,11 +4,13 @@ import ast
 import itertools
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from absa_jax.schema import POLARITIES, Opinion, Span, Term
+from absa_jax.schema import ABSENT, POLARITIES, Opinion, Span, Term
+from absa_jax.text import TREEBANK_RULES
+from absa_jax.text.aspects import find_aspects
 
 HASHES = re.compile(r"####(?=\s*\[)")
 _MAX_PLACES = 100
@@ -76,25 +78,46 @@ def place_terms(text: str, opinions: Iterable[Opinion]) -> list[Opinion]:
     placed: list[Opinion] = []
     taken: set[Opinion] = set()
     for opinion in opinions:
-        pairs = itertools.product(_places(text, opinion.aspect), _places(text, opinion.opinion))
-        options = [replace(opinion, aspect=one, opinion=other) for one, other in pairs]
-        unused = [option for option in options if option not in taken] or options
+        options = _options(text, opinion)
+        unused = [option for option in options if _identity(option) not in taken] or options
         placed.append(min(unused, key=lambda option: _distance(option.aspect, option.opinion)))
-        taken.add(placed[-1])
+        taken.add(_identity(placed[-1]))
     return placed
 
 
-def _places(text: str, term: Term) -> list[Term]:
-    if not term or term.start is not None or not term.text.strip():
-        return [term]
-    words = r"\s+".join(map(re.escape, term.text.split()))
+def _identity(opinion: Opinion) -> Opinion:
+    """Where a given aspect stands must not depend on the polarity that a model is to predict."""
+    if opinion.opinion is ABSENT:
+        return Opinion(opinion.aspect, opinion.category)
+    return opinion
+
+
+def _options(text: str, opinion: Opinion) -> list[Opinion]:
+    search = _search_as_asked if opinion.opinion is ABSENT else _search
+
+    def places(term: Term) -> Sequence[Term]:
+        if not term or term.start is not None or not term.text.strip():
+            return [term]
+        found = search(text, term.text)
+        if len(found) > _MAX_PLACES:
+            raise ValueError(f"{term.text!r} occurs {len(found):,} times, so it needs offsets")
+        return found
+
+    pairs = itertools.product(places(opinion.aspect), places(opinion.opinion))
+    return [replace(opinion, aspect=one, opinion=other) for one, other in pairs]
+
+
+def _search_as_asked(text: str, term: str) -> list[Span]:
+    return find_aspects(text, [term], TREEBANK_RULES)
+
+
+def _search(text: str, term: str) -> list[Span]:
+    words = r"\s+".join(map(re.escape, term.split()))
     whole_words = rf"(?<!\w){words}(?!\w)"
     for pattern in (whole_words, f"(?i){whole_words}", f"(?i){words}"):
         if places := [Span(found[0], *found.span()) for found in re.finditer(pattern, text)]:
-            if len(places) > _MAX_PLACES:
-                raise ValueError(f"{term.text!r} occurs {len(places):,} times, so it needs offsets")
-            return list(places)
-    return [term]
+            return places
+    return [Span(term)]
 
 
 def _distance(one: Term, other: Term) -> float:

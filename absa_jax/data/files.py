@@ -30,7 +30,7 @@ def read_records(path: Path) -> list[Record]:
             f"{jsonl.EXAMPLE}"
         )
     content = read_text(path)
-    if path.suffix.lower() == ".xml" or _XML.match(content):
+    if _XML.match(content):
         return list(semeval.parse_document(content, path))
     lines = _split_lines(content, path)
     if _has_placeholders(list(lines.values())):
@@ -63,11 +63,8 @@ def _parse_each_line(lines: dict[int, str], path: Path) -> list[Record]:
             records.append(replace(parse_line(line), origin=origin))
         except ValueError as error:
             raise DataError(f"{origin}: {error}. A line should look like: {example}") from None
-    if parse_line is acos.parse_line and not records[0].opinions:
-        raise DataError(
-            f"{records[0].origin}: the first line has no quads. Delete it if it is a title, or "
-            "move it down if it is a sentence with no opinion."
-        )
+    if parse_line is acos.parse_line:
+        acos.refuse_title(records[0])
     return records
 
 

@@ -1,6 +1,6 @@
 """Pairs another system's predictions with the gold records."""
 
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
@@ -43,12 +43,16 @@ def pair_aspects(gold: Sequence[Record], predicted: Sequence[Record]) -> list[Re
             if opinion.polarity:
                 answers[key(record, opinion)].append(opinion)
 
+    wanted = Counter(key(record, opinion) for record in gold for opinion in record.opinions)
+
     def answer(record: Record, opinion: Opinion) -> Opinion:
         waiting = answers[key(record, opinion)]
-        if not waiting:
+        polarities = len({one.polarity for one in waiting})
+        if not 1 <= polarities <= wanted[key(record, opinion)]:
             term = opinion.aspect and opinion.aspect.to_dict()
+            cause = "contradictory predictions" if waiting else "no prediction"
             raise DataError(
-                f"{record.origin}: no prediction for the aspect {term}. Give one for each gold "
+                f"{record.origin}: {cause} for the aspect {term}. Give one for each gold "
                 "aspect, with the same text and offsets."
             )
         waiting.rotate(-1)  # An aspect that the gold repeats takes its answers in turn.

@@ -30,12 +30,21 @@ class SyntaxVocabulary:
     relations: list[str]
     tags: list[str]
 
-    @classmethod
-    def of(cls, parses: Sequence[Parse]) -> Self:
-        edges = (zip(parse.relations, parse.heads, strict=True) for parse in parses)
-        relations = {relation for relation, head in itertools.chain(*edges) if head >= 0}
+    def extended(self, parses: Sequence[Parse]) -> Self:
+        """A copy with the new names of `parses` at the end."""
+        relations = {relation for parse in parses for relation in _edge_types(parse)}
         tags = {tag for parse in parses for tag in parse.tags}
-        return cls(["self", *sorted(relations - {"self"})], sorted(tags))
+        return type(self)(
+            self.relations + sorted(relations.difference(self.relations)),
+            self.tags + sorted(tags.difference(self.tags)),
+        )
+
+    def unknown(self, parse: Parse) -> set[str]:
+        return _edge_types(parse).difference(self.relations) | set(parse.tags).difference(self.tags)
+
+
+def _edge_types(parse: Parse) -> set[str]:
+    return {name for name, head in zip(parse.relations, parse.heads, strict=True) if head >= 0}
 
 
 def aspect_words(opinion: Opinion, words: Words) -> list[int]:

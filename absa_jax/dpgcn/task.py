@@ -32,6 +32,7 @@ class PolarityTask:
 
     def __init__(self, config: Config, segmenter: Segmenter, vocabulary: SyntaxVocabulary) -> None:
         self._vocabulary = vocabulary
+        self._noted: set[str] = set()
         self._read = Reader(config, segmenter)
         self._featurize = Featurizer(segmenter, vocabulary, config.dpgcn.cls_only)
         self.head = (
@@ -41,9 +42,12 @@ class PolarityTask:
         )
 
     @classmethod
-    def fit(cls, config: Config, segmenter: Segmenter, records: Sequence[Record]) -> Self:
+    def fit(
+        cls, config: Config, segmenter: Segmenter, records: Sequence[Record], known: Any = None
+    ) -> Self:
         parses = [record.parse for record, _ in Reader(config, segmenter)(records) if record.parse]
-        return cls(config, segmenter, SyntaxVocabulary.of(parses))
+        vocabulary = SyntaxVocabulary(**known) if known else SyntaxVocabulary(["self"], [])
+        return cls(config, segmenter, vocabulary.extended([] if config.dpgcn.cls_only else parses))
 
     @classmethod
     def restore(cls, config: Config, segmenter: Segmenter, vocabulary: Any) -> Self:
@@ -53,7 +57,19 @@ class PolarityTask:
         return asdict(self._vocabulary)
 
     def featurize(self, records: Iterable[Record]) -> Iterator[Features]:
-        return itertools.starmap(self._featurize, self._read(records))
+        return itertools.starmap(self._featurize, self._read(self._noting_unknown(records)))
+
+    def _noting_unknown(self, records: Iterable[Record]) -> Iterator[Record]:
+        """Warns of a user's parses whose names differ from those that the model learned."""
+        for record in records:
+            parse = record.parse if isinstance(self.head, DPGCN) else None
+            if parse and (names := self._vocabulary.unknown(parse) - self._noted):
+                self._noted |= names
+                log.warning(
+                    f"{record.origin}: the parse has types or tags that training never saw, "
+                    f"which count as unknown: {', '.join(sorted(names))}."
+                )
+            yield record
 
     def training_examples(self, records: Sequence[Record]) -> list[Example]:
         labelled = []
@@ -74,6 +90,13 @@ class PolarityTask:
         inputs = Inputs(word, word, word, word, word)
         variables = jax.jit(self.head.init)(key, jnp.zeros((1, 1, width)), word[0], inputs)
         return dict(variables["params"])
+
+    def adapt(self, trained: Params, fresh: Params) -> Params:
+        def grow(old: Array, new: Array) -> Array:
+            return old if old.shape == new.shape else new.at[: len(old)].set(old)
+
+        log.info("Keeping the model of --init, with added rows for new dependency types and tags.")
+        return jax.tree.map(grow, trained, fresh)
 
     def loss(
         self,

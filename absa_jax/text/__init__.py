@@ -2,6 +2,7 @@
 
 from absa_jax.text.segmenter import (
     MAX_SUBWORDS,
+    TREEBANK_RULES,
     TREEBANK_WORD,
     WORD,
     Segmenter,
@@ -9,4 +10,12 @@ from absa_jax.text.segmenter import (
     TextRules,
 )
 
-__all__ = ["MAX_SUBWORDS", "TREEBANK_WORD", "WORD", "Segmenter", "Sentence", "TextRules"]
+__all__ = [
+    "MAX_SUBWORDS",
+    "TREEBANK_RULES",
+    "TREEBANK_WORD",
+    "WORD",
+    "Segmenter",
+    "Sentence",
+    "TextRules",
+]

@@ -1,7 +1,7 @@
 """Turns spaCy's English trees into ones like CoreNLP's, in which content words are the heads.
 
 In "the food is delicious" spaCy hangs both words on "is", two hops apart. DPGCN wants the direct
-edge. The rules go by spaCy's English labels, so trees in Universal Dependencies keep their shape.
+edge. The rules go by spaCy's English labels.
 """
 
 from collections.abc import Collection, Sequence

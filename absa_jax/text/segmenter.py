@@ -21,11 +21,11 @@ _NEGATION = r"[nN] ?['\u2019] ?[tT]\b"
 # A run of letters and digits, or any other visible character by itself.
 WORD = rf"(?:(?!{_UNSPACED}|{_NEGATION})[\p{{L}}\p{{N}}]\p{{M}}*)+|(?!{_INVISIBLE})\X"
 # What a dependency parser expects as one word: `n't`, `'s`, `3.5`, `...`, `--` and the escapes.
-_CLITIC = r"(?<=[\p{L}\p{N}] ?)['\u2019](?i:s|m|d|re|ve|ll)\b"
+_CLITIC = r"(?<=[\p{L}\p{N}] ?)['\u2019](?i:s|m|d|re|ve|ll)\b(?!['\u2019])"
 _ESCAPES = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
 _ESCAPES |= {"``": '"', "''": '"'}
 TREEBANK_WORD = "|".join(
-    (f"(?i:{'|'.join(_ESCAPES)})", _NEGATION, _CLITIC, r"\d+(?:[.,]\d+)+\b|\.{2,}|-{2,}", WORD)
+    (f"(?i:{'|'.join(_ESCAPES)})", _NEGATION, _CLITIC, r"\d+(?:[.,]\d+)+|\.{2,}|-{2,}", WORD)
 )
 _compile = functools.cache(regex.compile)
 _PLAIN_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
@@ -48,6 +48,9 @@ class TextRules:
             word = word.replace(" ", "")
         word = _ESCAPES.get(word.upper(), word)
         return word.lower() if self.lowercase else word
+
+
+TREEBANK_RULES = TextRules(lowercase=False, word_pattern=TREEBANK_WORD)
 
 
 class PairLayout(NamedTuple):

@@ -28,6 +28,8 @@ from absa_jax.training.monitor import monitoring
 
 log = logging.getLogger(__name__)
 
+_MOST_AUTO_EPOCHS = 10
+
 
 class Trainer:
     """Trains one model. It owns the model's parameters from then on."""
@@ -106,9 +108,9 @@ class Trainer:
 
 def _count_epochs(config: TrainConfig, steps_per_epoch: int) -> int:
     """A large set needs fewer epochs than a small one."""
-    if not config.enough_steps:
+    if config.epochs != "auto":
         return config.epochs
-    return min(config.epochs, math.ceil(config.enough_steps / steps_per_epoch))
+    return min(math.ceil(config.auto_steps / steps_per_epoch), _MOST_AUTO_EPOCHS)
 
 
 def _diverged(step: int, saved_step: int | None) -> TrainingError:

@@ -47,11 +47,16 @@ def _text_rules(config: Config, records: Sequence[Record], init: Model | None) -
 
 
 def _transfer_head(init: Model, config: Config, task: Task, fresh: Params) -> Params:
-    heads = [(family(one.task), one.parser, one.dpgcn) for one in (init.config, config)]
-    if heads[0] != heads[1]:
+    if _head_design(init.config) != _head_design(config):
         log.info("Keeping the encoder of --init and rebuilding its head, whose settings differ.")
         return fresh
-    if init.task.vocabulary() != task.vocabulary():
-        log.info("Keeping the encoder of --init and rebuilding its label layer for the new labels.")
-        return init.params["head"] | {"labels": fresh["labels"]}
-    return init.params["head"]
+    if init.task.vocabulary() == task.vocabulary():
+        return init.params["head"]
+    return task.adapt(init.params["head"], fresh)
+
+
+def _head_design(config: Config) -> object:
+    """The settings that give a head's parameters their meaning."""
+    if config.task == "polarity":
+        return replace(config.dpgcn, dropout=0, window=1)
+    return config.parser
