@@ -23,6 +23,7 @@ from absa_jax.opinion_tree import all_spans, hinge_loss, span_scores
 from absa_jax.schema import Opinion, Record, Span
 from absa_jax.training import step
 from absa_jax.training.batches import Batches
+from absa_jax.training.loop import count_epochs
 from absa_jax.training.start import initial_model
 
 PAPER = ROOT / "configs/quad-paper.toml"
@@ -56,6 +57,23 @@ def test_the_model_learns_and_is_that_of_the_best_dev_epoch(tiny_run):
         return json.loads(result.stdout)["f1"]
 
     assert f1("dev") == max(entry["dev"]["f1"] for entry in log) > 0
+
+
+@pytest.mark.parametrize(("gradient", "direction"), [(-30.0, 1), (-10.0, -1)])
+def test_l2_is_part_of_the_loss_however_that_is_clipped(config, gradient, direction):
+    """The penalty's gradient is 2 * 0.1 * 100 = 20, and Adam's first step goes against the sum."""
+    model = initial_model(config.updated({"train.l2": 0.1}), load_benchmark("quad", "demo", "dev"))
+    optimizer = step.make_optimizer(model, steps=10)
+    params = {"encoder": np.float32(100), "head": np.float32(100)}
+    gradients = dict.fromkeys(params, np.float32(gradient))
+    updates, _ = optimizer.update(gradients, optimizer.init(params), params)
+    assert np.sign(list(updates.values())).tolist() == [direction] * 2
+
+
+@pytest.mark.parametrize(("steps", "epochs"), [(11, 1), (12, 2), (10_000, 10)])
+def test_automatic_epochs_follow_the_size_of_the_data(config, steps, epochs):
+    changed = config.updated({"train.epochs": "auto", "train.auto_steps": steps})
+    assert count_epochs(changed.train, steps_per_epoch=11) == epochs
 
 
 def test_a_killed_run_resumes_to_the_same_weights(tiny_command, tiny_run, tmp_path):

@@ -38,7 +38,7 @@ class Trainer:
         config = model.config.train
         self._dev = dev
         self._batches = Batches(examples, config.batch_size, model.config.seed)
-        self._epochs = _count_epochs(config, self._batches.steps_per_epoch)
+        self._epochs = count_epochs(config, self._batches.steps_per_epoch)
         self._total_steps = self._epochs * self._batches.steps_per_epoch
         optimizer = steps.make_optimizer(model, self._total_steps)
         trained, frozen = steps.split_frozen(model.params, config)
@@ -106,7 +106,7 @@ class Trainer:
             progress.best = jax.tree.map(jnp.copy, progress.state.result)
 
 
-def _count_epochs(config: TrainConfig, steps_per_epoch: int) -> int:
+def count_epochs(config: TrainConfig, steps_per_epoch: int) -> int:
     """A large set needs fewer epochs than a small one."""
     if config.epochs != "auto":
         return config.epochs

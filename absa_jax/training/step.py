@@ -75,11 +75,11 @@ def make_optimizer(model: Model, steps: int) -> optax.GradientTransformation:
         "encoder": adam(encoder_learning_rate(config, model.encoder.architecture)),
         "head": adam(config.head_learning_rate),
     }
-    # The gradient of l2 * |params|^2. Unlike AdamW's decay, it goes through Adam.
+    # The gradient of l2 * |params|^2. It is clipped with the loss's, or it would outweigh that.
     penalty = [optax.add_decayed_weights(2 * config.l2)] if config.l2 else []
     return optax.chain(
-        optax.clip_by_global_norm(config.clip_norm),
         *penalty,
+        optax.clip_by_global_norm(config.clip_norm),
         optax.partition(parts, {name: name for name in parts}),
     )
 
