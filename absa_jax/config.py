@@ -81,6 +81,7 @@ class TrainConfig:
     warmup: Share = 0.1
     schedule: Literal["linear", "constant"] = "linear"
     l2: NonNegative = 0.0
+    adversarial: NonNegative = 0.0
     clip_norm: Positive = 1.0
     average_decay: Share = 0.995
     freeze_embeddings: bool = True
@@ -112,6 +113,7 @@ class Config:
                 epochs="auto",
                 auto_rate_scale=0.5,
                 head_learning_rate=2e-4,
+                adversarial=0.25,
                 precision="auto",
             ),
         )

@@ -70,6 +70,19 @@ def test_token_types_match_pytorch(tmp_path):
     np.testing.assert_allclose(ours, expected.last_hidden_state[0].detach(), atol=1e-4)
 
 
+def test_a_shift_moves_the_subwords_vectors(tiny_encoder):
+    pretrained = load_pretrained(tiny_encoder)
+    table, one, other = (
+        pretrained.params["subwords"]["embedding"],
+        np.arange(5, 9),
+        np.arange(9, 13),
+    )
+    shifted = jax.jit(Encoder(pretrained.architecture).encode)(
+        pretrained.params, one_row(one), shift=table[other] - table[one]
+    )
+    np.testing.assert_allclose(shifted, encode(pretrained, one_row(other)), atol=1e-5)
+
+
 def test_bfloat16_gives_nearly_the_same_gradients(tiny_encoder):
     pretrained, rows = load_pretrained(tiny_encoder), one_row(np.arange(5, 25))
     weights = np.random.default_rng(0).normal(size=(20, 32))

@@ -22,6 +22,7 @@ from absa_jax.metrics import Score
 from absa_jax.opinion_tree import all_spans, hinge_loss, span_scores
 from absa_jax.schema import Opinion, Record, Span
 from absa_jax.training import step
+from absa_jax.training.adversary import worst_shift
 from absa_jax.training.batches import Batches
 from absa_jax.training.loop import count_epochs
 from absa_jax.training.start import initial_model
@@ -74,6 +75,18 @@ def test_l2_is_part_of_the_loss_however_that_is_clipped(config, gradient, direct
 def test_automatic_epochs_follow_the_size_of_the_data(config, steps, epochs):
     changed = config.updated({"train.epochs": "auto", "train.auto_steps": steps})
     assert count_epochs(changed.train, steps_per_epoch=11) == epochs
+
+
+def test_the_worst_shift_follows_the_gradient_at_a_set_size_in_each_sentence():
+    vectors, gradient = np.random.default_rng(0).normal(size=(2, 12, 4)).astype(np.float32)
+    segments = np.array([[1, 1, 2, 2, 2, 0], [1, 1, 1, 1, 2, 2]])
+    gradient[5] = 0
+    shift = worst_shift(vectors, gradient, segments, 0.25)
+    for at in (slice(0, 2), slice(2, 5), slice(6, 10), slice(10, 12)):
+        size = 0.25 * np.linalg.norm(vectors[at], axis=1).mean()
+        expected = size * gradient[at] / np.linalg.norm(gradient[at])
+        np.testing.assert_allclose(shift[at], expected, atol=1e-5)
+    assert not shift[5].any()
 
 
 def test_a_killed_run_resumes_to_the_same_weights(tiny_command, tiny_run, tmp_path):

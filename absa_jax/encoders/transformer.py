@@ -33,12 +33,19 @@ class Encoder(nn.Module):
     """Of the weight matmuls. Everything else is float32."""
 
     @nn.compact
-    def __call__(self, rows: Rows) -> Float[Array, "tokens width"]:
-        """A vector for each token, with the rows laid end to end."""
+    def __call__(
+        self, rows: Rows, shift: Float[Array, "tokens width"] | None = None
+    ) -> Float[Array, "tokens width"]:
+        """A vector for each token, with the rows laid end to end.
+
+        `shift` is added to the subwords' vectors, for adversarial training.
+        """
         a = self.architecture
         tokens, segments, positions = map(jnp.asarray, rows[:3])
         bias = jnp.where(segments[:, None, :, None] == segments[:, None, None, :], 0.0, _MASKED)
         x = nn.Embed(a.vocabulary_size, a.width, name="subwords")(tokens.ravel())
+        if shift is not None:
+            x += shift
         if a.family == "bert":
             types = jnp.zeros_like(tokens) if rows.types is None else jnp.asarray(rows.types)
             x += self._absolute_positions(positions.ravel()) + self._token_types(types.ravel())
@@ -54,11 +61,15 @@ class Encoder(nn.Module):
 
     @nn.nowrap
     def encode(
-        self, params: dict[str, Any], rows: Rows, key: PRNGKeyArray | None = None
+        self,
+        params: dict[str, Any],
+        rows: Rows,
+        key: PRNGKeyArray | None = None,
+        shift: Float[Array, "tokens width"] | None = None,
     ) -> Float[Array, "tokens width"]:
         """The encoder as a pure function. A `key` turns dropout on."""
         rngs = {} if key is None else {"dropout": key}
-        return cast(Array, self.apply({"params": params}, rows, rngs=rngs))
+        return cast(Array, self.apply({"params": params}, rows, shift, rngs=rngs))
 
     def _absolute_positions(self, positions: Int[Array, " tokens"]) -> Float[Array, "tokens width"]:
         a = self.architecture

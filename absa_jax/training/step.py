@@ -14,6 +14,7 @@ from absa_jax.encoders import Architecture
 from absa_jax.encoders.precision import Precision
 from absa_jax.model import Model
 from absa_jax.task import Params
+from absa_jax.training.adversary import worst_shift
 from absa_jax.training.batches import Batch
 
 
@@ -101,10 +102,12 @@ def make_step(model: Model, optimizer: optax.GradientTransformation) -> StepFunc
     task, config = model.task, model.config
     encoder = model.encoder.clone(precision=training_precision(config.train))
 
-    def batch_loss(trained: Params, frozen: Params, batch: Batch, key: PRNGKeyArray) -> Array:
+    def batch_loss(
+        trained: Params, shift: Array | None, frozen: Params, batch: Batch, key: PRNGKeyArray
+    ) -> Array:
         params = join_frozen(trained, frozen)
         encoder_key, *keys = jax.random.split(key, 1 + len(batch.groups))
-        vectors = encoder.encode(params["encoder"], batch.rows, encoder_key)
+        vectors = encoder.encode(params["encoder"], batch.rows, encoder_key, shift)
         total = jnp.zeros(())
         for group, group_key in zip(batch.groups, keys, strict=True):
             picks, sizes, inputs, targets = jax.tree.map(jnp.asarray, group)
@@ -113,9 +116,23 @@ def make_step(model: Model, optimizer: optax.GradientTransformation) -> StepFunc
         # A constant, so that an example weighs the same in a small batch as in a full one.
         return total / config.train.batch_size
 
+    def loss_and_gradients(
+        trained: Params, frozen: Params, batch: Batch, key: PRNGKeyArray
+    ) -> tuple[Array, Params]:
+        if not config.train.adversarial:
+            return jax.value_and_grad(batch_loss)(trained, None, frozen, batch, key)
+        table = join_frozen(trained, frozen)["encoder"]["subwords"]["embedding"]
+        vectors = table[jnp.ravel(batch.rows.tokens)]
+        loss, (clean, by_shift) = jax.value_and_grad(batch_loss, (0, 1))(
+            trained, jnp.zeros_like(vectors), frozen, batch, key
+        )
+        shift = worst_shift(vectors, by_shift, batch.rows.segments, config.train.adversarial)
+        attacked = jax.grad(batch_loss)(trained, shift, frozen, batch, jax.random.fold_in(key, 1))
+        return loss, jax.tree.map(lambda one, other: (one + other) / 2, clean, attacked)
+
     def step(state: State, frozen: Params, batch: Batch) -> tuple[State, Float[Array, ""]]:
         key = jax.random.fold_in(jax.random.key(config.seed), state.step)
-        loss, gradients = jax.value_and_grad(batch_loss)(state.params, frozen, batch, key)
+        loss, gradients = loss_and_gradients(state.params, frozen, batch, key)
         updates, optimizer_state = optimizer.update(gradients, state.optimizer, state.params)
         params = optax.apply_updates(state.params, updates)
         # The decay starts low, so that a short run forgets its first weights.
