@@ -1,5 +1,6 @@
 """One optimiser step, for any task."""
 
+import functools
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -130,8 +131,10 @@ def make_step(model: Model, optimizer: optax.GradientTransformation) -> StepFunc
         attacked = jax.grad(batch_loss)(trained, shift, frozen, batch, jax.random.fold_in(key, 1))
         return loss, jax.tree.map(lambda one, other: (one + other) / 2, clean, attacked)
 
-    def step(state: State, frozen: Params, batch: Batch) -> tuple[State, Float[Array, ""]]:
-        key = jax.random.fold_in(jax.random.key(config.seed), state.step)
+    def step(
+        seed: PRNGKeyArray, state: State, frozen: Params, batch: Batch
+    ) -> tuple[State, Float[Array, ""]]:
+        key = jax.random.fold_in(seed, state.step)
         loss, gradients = loss_and_gradients(state.params, frozen, batch, key)
         updates, optimizer_state = optimizer.update(gradients, state.optimizer, state.params)
         params = optax.apply_updates(state.params, updates)
@@ -141,4 +144,5 @@ def make_step(model: Model, optimizer: optax.GradientTransformation) -> StepFunc
         state = State(state.step + 1, params, optimizer_state, average)
         return state, jnp.where(jnp.isfinite(optax.tree.norm(gradients)), loss, jnp.nan)
 
-    return jax.jit(step, donate_argnums=0)
+    # As an argument, the seed stays out of the program, so a compilation cache serves all seeds.
+    return functools.partial(jax.jit(step, donate_argnums=1), jax.random.key(config.seed))
