@@ -254,6 +254,11 @@ def test_init_keeps_the_whole_head_and_adds_rows_for_new_names(analyzer):
     )
 
 
+def test_training_needs_an_aspect_outside_dev(analyzer):
+    with pytest.raises(DataError, match="Label more sentences"):
+        initial_model(analyzer.model.config, [Record("We came at noon.")], analyzer.model)
+
+
 def test_a_moved_model_predicts_the_same(run, analyzer, tmp_path):
     moved = absa_jax.load(shutil.copytree(run / "model", tmp_path / "moved"))
     assert moved(SENTENCE, "bread") == analyzer(SENTENCE, "bread")

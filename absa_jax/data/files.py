@@ -83,10 +83,10 @@ def _split_lines(content: str, path: Path) -> dict[int, str]:
 
 
 def _has_placeholders(lines: Sequence[str]) -> bool:
-    """Whether `$T$` is on more lines than any one-line format's mark, and on many."""
+    """Whether `$T$` is on many lines, and on more than the marks of the one-line formats."""
     marked = sum(placeholder.MARK in line.upper() for line in lines)
-    rivals = sum(any(mark.search(line) for mark, _ in _FORMATS) for line in lines)
-    return marked > rivals and marked >= len(lines) / 6
+    rivals = (any(mark.search(line) for mark, _ in _FORMATS) for line in lines)
+    return marked >= len(lines) / 6 and marked > sum(rivals)
 
 
 def _choose_format(lines: Sequence[str]) -> tuple[Callable[[str], Record], str]:

@@ -57,11 +57,11 @@ def _opinion(text: str, label: Element) -> Opinion:
 
 
 def _aspect(text: str, fields: dict[str, str]) -> Span | None:
-    words = fields.get("term", fields.get("target", "NULL"))
-    if words == "NULL" and ("term" in fields or "category" in fields or "target" in fields):
-        return None
-    if "term" not in fields and "target" not in fields:
+    if not {"term", "target", "category"} & fields.keys():
         raise ValueError("a label has no 'term' and no 'target'")
+    words = fields.get("term", fields.get("target", "NULL"))  # Laptops of 2016 have no target.
+    if words == "NULL":
+        return None
     if "from" not in fields and "to" not in fields:
         return Span(words)
     offsets = fields.get("from", ""), fields.get("to", "")

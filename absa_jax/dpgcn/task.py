@@ -45,6 +45,8 @@ class PolarityTask:
     def fit(
         cls, config: Config, segmenter: Segmenter, records: Sequence[Record], known: Any = None
     ) -> Self:
+        if not any(record.opinions for record in records):
+            raise DataError("Every aspect fell into dev. Label more sentences, or give --dev.")
         parses = [record.parse for record, _ in Reader(config, segmenter)(records) if record.parse]
         vocabulary = SyntaxVocabulary(**known) if known else SyntaxVocabulary(["self"], [])
         return cls(config, segmenter, vocabulary.extended([] if config.dpgcn.cls_only else parses))
