@@ -18,7 +18,7 @@ def examples_of(lengths):
 
 def numbers(batch):
     found = []
-    for picks, sizes, targets in batch.groups:
+    for picks, sizes, _, targets in batch.groups:
         for slot in np.flatnonzero(sizes):
             size, number = sizes[slot], targets[slot, 0]
             assert (batch.rows.tokens.ravel()[picks[slot, :size, 0]] == number).all()

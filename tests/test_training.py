@@ -216,7 +216,7 @@ def test_own_triples_with_t5_and_a_sentence_of_512_subwords(tmp_path):
     scored = absa_here("evaluate", "--ckpt", tmp_path / "run", "--split", "dev", "--json")
     assert json.loads(scored.stdout)["task"] == "triple"
     assert "--data FILE" in absa_here("evaluate", "--ckpt", tmp_path / "run").stderr
-    assert "not quads" in absa_here("evaluate", "--ckpt", tmp_path / "run", "--task=quad").stderr
+    assert "not quad" in absa_here("evaluate", "--ckpt", tmp_path / "run", "--task=quad").stderr
     (tmp_path / "run/run.json").unlink()  # Now dev.jsonl is just a file beside a model.
     assert "--data FILE" in absa_here("evaluate", "--ckpt", tmp_path / "run", "--split=dev").stderr
 
@@ -241,11 +241,11 @@ def test_the_training_loss_and_gradient_are_those_of_the_plain_hinge_loss(config
     model = initial_model(config.updated({"parser.loss": "hinge"}), DEMO)
     task = model.task
     batch = next(Batches(task.training_examples(DEMO[:8]), 8, seed=0).between(0, 1))
-    picks, sizes, gold = batch.groups[0]
+    picks, sizes, _, gold = batch.groups[0]
     vectors = model.encoder.encode(model.params["encoder"], batch.rows)[picks]
 
     def fast(params):
-        return task.loss(params, vectors, sizes, gold, jax.random.key(0)).sum()
+        return task.loss(params, vectors, sizes, None, gold, jax.random.key(0)).sum()
 
     def plain(params):
         mlp, posts = task.head.prepare(params, vectors)
