@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-import jax
-
+from absa_jax.config import Precision, PrecisionChoice
 from absa_jax.data import Treebank
 from absa_jax.dpgcn.explain import explain
 from absa_jax.errors import ConfigError, DataError
 from absa_jax.model import Model
+from absa_jax.precision import ready_to_predict
 from absa_jax.predictor import Predictor
 from absa_jax.schema import Explanation, Opinion, Record
 from absa_jax.text.aspects import find_aspects
@@ -25,9 +25,14 @@ class Analyzer:
     A polarity model needs `aspects`, and may be given CoNLL-U `parses` in place of spaCy's.
     """
 
-    def __init__(self, model: Model) -> None:
-        self.model = replace(model, params=jax.device_put(model.params))
+    def __init__(self, model: Model, precision: PrecisionChoice = "auto") -> None:
+        self.model = ready_to_predict(model, precision)
         self._predictor = Predictor(self.model)
+
+    @property
+    def precision(self) -> Precision:
+        """The one that it predicts in."""
+        return self.model.encoder.precision
 
     def __call__(
         self, text: str, aspects: Aspects | None = None, parses: Parses | None = None

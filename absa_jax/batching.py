@@ -11,9 +11,8 @@ from jaxtyping import Int
 from absa_jax.encoders import Rows
 from absa_jax.task import Example, PyTree
 
-ROW_LENGTH = 128
 _BUCKETS = (16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 520)
-_ROW_CLASSES = (ROW_LENGTH, 256, 520)
+_ROW_CLASSES = (64, 128, 256, 520)
 
 
 class Group(NamedTuple):

@@ -3,7 +3,8 @@
 import json
 import os
 import shutil
-from dataclasses import dataclass
+import tempfile
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -15,15 +16,17 @@ from pydantic import TypeAdapter, ValidationError
 from safetensors import SafetensorError
 from tokenizers import Tokenizer
 
-from absa_jax.config import Config
-from absa_jax.encoders import Architecture, Encoder
-from absa_jax.encoders.pretrained import parameter_shapes
+from absa_jax.config import Config, Precision
+from absa_jax.encoders import Architecture, Encoder, Source
+from absa_jax.encoders.adapters import for_each_projection
+from absa_jax.encoders.pretrained import fetch_weights, parameter_shapes
 from absa_jax.errors import ModelError, describe
 from absa_jax.folders import MANIFEST, find_model_folder
 from absa_jax.model import Model, restore_task
+from absa_jax.task import Params, Task
 from absa_jax.text import Segmenter, TextRules
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _TOKENIZER = "tokenizer.json"
 _WEIGHTS = "model.safetensors"
 
@@ -36,10 +39,19 @@ class _Manifest:
     architecture: Architecture
     text: TextRules
     vocabulary: Any
+    source: Source | None = None
+    adapters_only: bool = False
+    dev_scores: dict[Precision, float] = field(default_factory=dict)
 
 
-def save_model(model: Model, folder: Path) -> None:
+def save_model(model: Model, folder: Path, adapters_only: bool = False) -> None:
     """Writes a new model folder. It appears whole or not at all."""
+    if adapters_only and model.source is None:
+        raise ModelError(
+            "This model's training changed the encoder's own weights, so it needs them all. For a "
+            "small folder, train from a pretrained encoder with train.adapter_rank above 0 and "
+            "train.freeze_embeddings on."
+        )
     manifest = _Manifest(
         FORMAT_VERSION,
         model.config,
@@ -47,17 +59,22 @@ def save_model(model: Model, folder: Path) -> None:
         model.encoder.architecture,
         model.segmenter.rules,
         model.task.vocabulary(),
+        model.source,
+        adapters_only,
+        dict(model.dev_scores),
     )
-    draft = folder.with_name(f"{folder.name}.partial")
-    shutil.rmtree(draft, ignore_errors=True)
-    draft.mkdir(parents=True)
-    (draft / MANIFEST).write_bytes(TypeAdapter(_Manifest).dump_json(manifest, indent=1))
-    model.segmenter.tokenizer.save(str(draft / _TOKENIZER), pretty=False)
-    arrays = jax.tree.map(lambda array: np.asarray(array, order="C"), model.params)
-    tensors = traverse_util.flatten_dict(arrays, sep="/")
-    safetensors.numpy.save_file(tensors, draft / _WEIGHTS)
-    shutil.copymode(draft / MANIFEST, draft / _WEIGHTS)  # safetensors makes its file private.
-    draft.rename(folder)
+    params = model.params | {"encoder": {}} if adapters_only else model.params
+    arrays = jax.tree.map(lambda array: np.asarray(array, order="C"), params)
+    folder = folder.resolve()
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(".partial", folder.name, folder.parent) as scratch:
+        draft = Path(scratch, folder.name)
+        draft.mkdir()
+        (draft / MANIFEST).write_bytes(TypeAdapter(_Manifest).dump_json(manifest, indent=1))
+        model.segmenter.tokenizer.save(str(draft / _TOKENIZER), pretty=False)
+        safetensors.numpy.save_file(traverse_util.flatten_dict(arrays, sep="/"), draft / _WEIGHTS)
+        shutil.copymode(draft / MANIFEST, draft / _WEIGHTS)  # safetensors makes its file private.
+        draft.rename(folder)
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:
@@ -79,21 +96,37 @@ def _read(folder: Path) -> Model:
             f"{folder} has format version {stored['format_version']}, and this absa-jax reads up "
             f"to {FORMAT_VERSION}. Upgrade absa-jax."
         )
+    if stored["format_version"] == 1:  # It had no adapters.
+        stored["config"]["train"]["adapter_rank"] = 0
     manifest = TypeAdapter(_Manifest).validate_python(stored)
     segmenter = Segmenter(Tokenizer.from_buffer((folder / _TOKENIZER).read_bytes()), manifest.text)
     task = restore_task(manifest.config, segmenter, manifest.vocabulary)
     tensors = safetensors.numpy.load_file(folder / _WEIGHTS)
-
-    architecture = manifest.architecture
-    expected = {
-        "encoder": parameter_shapes(architecture),
-        "head": jax.eval_shape(lambda: task.init(jax.random.key(0), architecture.width)),
-    }
-    shapes = {
-        key: leaf.shape for key, leaf in traverse_util.flatten_dict(expected, sep="/").items()
-    }
-    if shapes != {key: tensor.shape for key, tensor in tensors.items()}:
+    expected = traverse_util.flatten_dict(_expected_shapes(manifest, task), sep="/")
+    if expected != {key: tensor.shape for key, tensor in tensors.items()}:
         raise ValueError(f"{_WEIGHTS} does not belong with {MANIFEST}")
+
     params = traverse_util.unflatten_dict(tensors, sep="/")
-    encoder = Encoder(architecture, manifest.config.encoder.dropout)
-    return Model(manifest.config, segmenter, encoder, task, params, manifest.domain)
+    if manifest.adapters_only:
+        if manifest.source is None:
+            raise ValueError(f"{MANIFEST} names no encoder")
+        params["encoder"] = fetch_weights(manifest.source, manifest.architecture)
+    encoder = Encoder(manifest.architecture, manifest.config.encoder.dropout)
+    known = manifest.domain, manifest.source, manifest.dev_scores
+    return Model(manifest.config, segmenter, encoder, task, params, *known)
+
+
+def _expected_shapes(manifest: _Manifest, task: Task) -> Params:
+    architecture, rank = manifest.architecture, manifest.config.train.adapter_rank
+    head = jax.eval_shape(lambda: task.init(jax.random.key(0), architecture.width))
+    encoder, head = jax.tree.map(np.shape, (parameter_shapes(architecture), head))
+    shapes = {"head": head, "encoder": {} if manifest.adapters_only else encoder}
+    if rank:
+        shapes["adapters"] = for_each_projection(
+            lambda p: {"down": (p["kernel"][0], rank), "up": (rank, p["kernel"][1])}, encoder
+        )
+    if manifest.dev_scores:
+        shapes["calibration"] = for_each_projection(
+            lambda p: dict.fromkeys(("center", "spread"), p["kernel"][:1]), encoder
+        )
+    return shapes

@@ -18,6 +18,10 @@ Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 NonNegative = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Share = Annotated[float, Field(ge=0, lt=1)]
 
+Precision = Literal["float32", "bfloat16", "int8"]
+"""Of the encoder's weight matmuls."""
+PrecisionChoice = Literal["auto", "float32", "bfloat16", "int8"]
+
 NO_PIPELINE = "none"
 """The `syntax.pipeline` of a model that reads only the parses that it is given."""
 
@@ -75,6 +79,8 @@ class TrainConfig:
     epochs: Count | Literal["auto"] = 13
     auto_steps: Count = 750
     batch_size: Count = 16
+    accumulation: Count | Literal["auto"] = "auto"
+    adapter_rank: Annotated[int, Field(ge=0, le=1024)] = 16
     learning_rate: Positive | Literal["auto"] = "auto"
     auto_rate_scale: Positive = 1.0
     head_learning_rate: Positive = 1e-3
@@ -85,7 +91,7 @@ class TrainConfig:
     clip_norm: Positive = 1.0
     average_decay: Share = 0.995
     freeze_embeddings: bool = True
-    precision: Literal["auto", "float32", "bfloat16"] = "float32"
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
     dev_share: Annotated[float, Field(gt=0, lt=1)] = 0.1
     checkpoint_seconds: NonNegative = 60.0
 
@@ -114,7 +120,7 @@ class Config:
                 auto_rate_scale=0.5,
                 head_learning_rate=2e-4,
                 adversarial=0.25,
-                precision="auto",
+                adapter_rank=0,
             ),
         )
 

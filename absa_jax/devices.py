@@ -1,32 +1,77 @@
-"""The processor and the memory allocator, which decide a good part of the speed on a CPU."""
+"""The devices: which precisions they run fastest, and how arrays are placed on them."""
 
-import ctypes
-import platform
-from pathlib import Path
+import functools
+from collections.abc import Callable
+from typing import Any
 
-_M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
-_GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+import jax
+import numpy as np
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
+
+from absa_jax import processor
+from absa_jax.config import Precision
+
+_AXIS = "batch"
 
 
-def has_bfloat16() -> bool:
-    """Whether the processor multiplies bfloat16 itself. On others it is slower than float32."""
-    info = Path("/proc/cpuinfo")
-    return info.exists() and "avx512_bf16" in info.read_text()
+def is_cpu() -> bool:
+    return jax.default_backend() == "cpu"
 
 
-def keep_freed_memory() -> None:
-    """Has glibc reuse large blocks. For programs that own the process, before JAX computes.
+def fastest_precisions() -> list[Precision]:
+    """Those that beat float32 here, the fastest first, and then float32.
 
-    XLA's CPU backend allocates its scratch memory anew for each call. By default glibc maps
-    fresh pages for it, and faulting those in takes a quarter of a training step.
+    It goes by the hardware and not by timing, so that one machine always gives the same answers.
     """
-    if _GLIBC is not None:
-        _GLIBC.mallopt(_M_MMAP_MAX, 0)
-        _GLIBC.mallopt(_M_ARENA_MAX, 1)  # Other threads' arenas cannot hold a block over 64 MB.
-        _GLIBC.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
+    if not is_cpu():
+        capability = float(getattr(jax.local_devices()[0], "compute_capability", "0") or 0)
+        has_bfloat16 = jax.default_backend() == "tpu" or capability >= 8
+        return ["bfloat16", "float32"] if has_bfloat16 else ["float32"]
+    order: list[Precision] = ["int8", "bfloat16"]
+    if jax.__version_info__ < (0, 12):  # Its int8 kernel is slower than its bfloat16 one.
+        order.reverse()
+    return [*filter(processor.multiplies, order), "float32"]
 
 
-def release_freed_memory() -> None:
-    """Returns unused pages to the system, so that gaps between kept blocks do not pile up."""
-    if _GLIBC is not None:
-        _GLIBC.malloc_trim(0)
+def jit(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
+    """`jax.jit`, free to use a processor's widest vectors."""
+    tuning = {"xla_cpu_prefer_vector_width": 512} if is_cpu() else None
+    return jax.jit(function, compiler_options=tuning, **options)
+
+
+class Placement:
+    """Data parallelism: each device has all parameters, and a slice of each batch's first axis."""
+
+    def __init__(self, devices: list[Any]) -> None:
+        mesh = Mesh(np.array(devices), (_AXIS,))
+        self.count = len(devices)
+        self.everywhere = NamedSharding(mesh, PartitionSpec())
+        self._sliced = NamedSharding(mesh, PartitionSpec(_AXIS))
+
+    def round_up(self, rows: int) -> int:
+        """The next number of rows that the devices can share evenly."""
+        return -(-rows // self.count) * self.count
+
+    def replicate(self, tree: Any) -> Any:
+        return jax.tree.map(functools.partial(_place, sharding=self.everywhere), tree)
+
+    def shard(self, tree: Any) -> Any:
+        """Each host hands over only the slices of its own devices."""
+        if self.count == 1:  # `jit` moves arrays to a lone device faster by itself.
+            return tree
+        return jax.tree.map(functools.partial(_place, sharding=self._sliced), tree)
+
+
+def this_host() -> Placement:
+    return Placement(jax.local_devices())
+
+
+def all_hosts() -> Placement:
+    return Placement(jax.devices())
+
+
+def _place(array: jax.Array | np.ndarray, sharding: NamedSharding) -> jax.Array:
+    if isinstance(array, jax.Array) and array.sharding == sharding:
+        return array
+    values = np.asarray(array)
+    return jax.make_array_from_callback(values.shape, sharding, lambda index: values[index])

@@ -1,12 +1,12 @@
 """A model: a segmenter, an encoder and a task's head, with their parameters."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
-from absa_jax.config import Config
+from absa_jax.config import Config, Precision
 from absa_jax.dpgcn.task import PolarityTask
-from absa_jax.encoders import Encoder
+from absa_jax.encoders import Encoder, Source
 from absa_jax.opinion_tree.task import OpinionTreeTask
 from absa_jax.schema import Record, TaskName
 from absa_jax.task import Params, Task
@@ -20,9 +20,13 @@ class Model:
     encoder: Encoder
     task: Task
     params: Params
-    """Under the keys `encoder` and `head`."""
+    """Under `encoder` and `head`; `adapters` and int8's `calibration` overlay the encoder's."""
     domain: str | None = None
     """The benchmark that it was trained on, if any."""
+    source: Source | None = None
+    """Where the encoder's weights came from, if they are still as they came."""
+    dev_scores: Mapping[Precision, float] = field(default_factory=dict)
+    """F1 or accuracy in each precision."""
 
 
 def family(task: TaskName) -> type[OpinionTreeTask] | type[PolarityTask]:

@@ -59,6 +59,9 @@ class Task(Protocol):
     def adapt(self, trained: Params, fresh: Params) -> Params:
         """What can be kept of a head that was trained with another vocabulary. Logs the rest."""
 
+    def precompute(self, params: Params) -> Params:
+        """`params` with whatever `loss` would work out from them anew for each size. Pure."""
+
     def loss(
         self,
         params: Params,

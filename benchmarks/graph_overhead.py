@@ -13,42 +13,30 @@ import statistics
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 
-import jax
-
+from absa_jax.allocator import keep_freed_memory
 from absa_jax.analyzer import Analyzer
-from absa_jax.config import Config
+from absa_jax.config import Config, Precision
 from absa_jax.data import labels_for, load_benchmark
-from absa_jax.devices import keep_freed_memory
+from absa_jax.devices import fastest_precisions
 from absa_jax.model import Model
 from absa_jax.schema import Record
-from absa_jax.training import step
-from absa_jax.training.batches import Batches
 from absa_jax.training.start import initial_model
+from absa_jax.training.stepper import Stepper
 
 TARGET = 0.2
 TRAINING_STEPS = 4
 
 
-def prediction(model: Model, records: list[Record]) -> Callable[[], object]:
-    analyzer = Analyzer(model)
+def prediction(model: Model, records: list[Record], precision: Precision) -> Callable[[], object]:
+    analyzer = Analyzer(model, precision)
     return lambda: list(analyzer.predict(records))
 
 
 def training(model: Model, records: list[Record]) -> Callable[[], object]:
-    config = model.config.train
-    batches = Batches(model.task.training_examples(records), config.batch_size, seed=0)
-    optimizer = step.make_optimizer(model, 10_000)
-    trained, frozen = step.split_frozen(model.params, config)
-    state, frozen = step.initial_state(trained, optimizer, config), jax.device_put(frozen)
-    take_step, stream = step.make_step(model, optimizer), batches.between(0, 10_000)
-
-    def work() -> None:
-        nonlocal state
-        for batch in itertools.islice(stream, TRAINING_STEPS):
-            state, _ = jax.block_until_ready(take_step(state, frozen, batch))
-
-    return work
+    losses = Stepper(model, model.task.training_examples(records)).losses()
+    return lambda: list(itertools.islice(losses, TRAINING_STEPS))
 
 
 def median_seconds(jobs: list[Callable[[], object]], rounds: int) -> list[float]:
@@ -77,14 +65,20 @@ def main() -> None:
 
     worst = 0.0
     print(f"{options.encoder} on {options.domain}")
-    for job, records, aspects in (
-        (prediction, test, sum(len(record.opinions) for record in test)),
-        (training, train, TRAINING_STEPS * config.train.batch_size),
-    ):
-        graph, plain = median_seconds([job(model, records) for model in models], options.rounds)
+    asked = sum(len(record.opinions) for record in test)
+    jobs = {
+        f"prediction in {precision}": (
+            partial(prediction, records=test, precision=precision),
+            asked,
+        )
+        for precision in dict.fromkeys(["float32", fastest_precisions()[0]])
+    }
+    jobs["training"] = partial(training, records=train), TRAINING_STEPS * config.train.batch_size
+    for name, (job, aspects) in jobs.items():
+        graph, plain = median_seconds([job(model) for model in models], options.rounds)
         worst = max(worst, graph / plain - 1)
         print(
-            f"{job.__name__}: {aspects / graph:.0f} aspects a second, and {aspects / plain:.0f} "
+            f"{name}: {aspects / graph:.0f} aspects a second, and {aspects / plain:.0f} "
             f"with [CLS]. The graph adds {graph / plain - 1:.1%}; the target is {TARGET:.0%}."
         )
     sys.exit(worst > TARGET)

@@ -20,6 +20,7 @@ TINY_RECIPE = [
         "train.epochs=25",
         "train.learning_rate=3e-3",
         "train.head_learning_rate=1e-2",
+        "train.precision=float32",
         "parser.hidden_size=32",
     )
 ]
@@ -40,6 +41,7 @@ def absa_here(*arguments):
     with (
         mock.patch.object(sys, "argv", ["absa", *map(str, arguments)]),
         mock.patch.object(cli, "keep_freed_memory"),
+        mock.patch.object(cli, "keep_compiled_programs"),
         contextlib.redirect_stdout(out),
         contextlib.redirect_stderr(err),
     ):

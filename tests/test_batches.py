@@ -16,7 +16,11 @@ def examples_of(lengths):
     ]
 
 
-def numbers(batch):
+def numbers(step):
+    return [number for batch in step for number in numbers_in(batch)]
+
+
+def numbers_in(batch):
     found = []
     for picks, sizes, _, targets in batch.groups:
         for slot in np.flatnonzero(sizes):
@@ -34,20 +38,31 @@ def numbers(batch):
 def test_each_epoch_holds_every_sentence_once_and_whole(lengths, batch_size):
     batches = Batches(examples_of(lengths), batch_size, seed=0)
     epoch = list(batches.between(batches.steps_per_epoch, 2 * batches.steps_per_epoch))
-    assert sorted(n for batch in epoch for n in numbers(batch)) == list(range(1, len(lengths) + 1))
-    assert sum(np.count_nonzero(batch.rows.segments) for batch in epoch) == sum(lengths)
+    assert sorted(n for step in epoch for n in numbers(step)) == list(range(1, len(lengths) + 1))
+    assert sum(np.count_nonzero(batch.rows.segments) for (batch,) in epoch) == sum(lengths)
 
 
-LENGTHS = (6 + np.random.default_rng(0).gamma(3, 5, 1000).astype(int)).tolist()
+LENGTHS = (6 + np.random.default_rng(0).gamma(3, 5, 1000).astype(int)).clip(max=64).tolist()
 
 
 def test_rows_are_full_and_a_long_sentence_changes_no_other_batch():
     batches = Batches(examples_of([*LENGTHS, 500]), 16, seed=0)
-    epoch = sorted(batches.between(0, batches.steps_per_epoch), key=lambda b: b.rows.tokens.size)
-    *ordinary, long = epoch
-    assert numbers(long) == [1001]
+    epoch = [batch for (batch,) in batches.between(0, batches.steps_per_epoch)]
+    *ordinary, long = sorted(epoch, key=lambda batch: batch.rows.tokens.size)
+    assert numbers_in(long) == [1001]
     assert len({str(jax.tree.map(np.shape, batch)) for batch in ordinary}) == 1
     assert np.mean([batch.rows.segments > 0 for batch in ordinary]) > 0.9
+
+
+@given(st.integers(1, 200), st.integers(1, 9), st.integers(1, 8))
+def test_passes_and_devices_change_no_steps_sentences(batch_size, passes, devices):
+    examples = examples_of([*LENGTHS[:200], 90, 300])
+    plain = Batches(examples, batch_size, 0)
+    cut = Batches(examples, batch_size, 0, lambda _: passes, lambda n: -(-n // devices) * devices)
+    for one, other in zip(plain.between(0, 3), cut.between(0, 3), strict=True):
+        assert sorted(numbers(one)) == sorted(numbers(other))
+        assert len({str(jax.tree.map(np.shape, batch)) for batch in other}) == 1
+        assert all(len(leaf) % devices == 0 for leaf in jax.tree.leaves(other))
 
 
 def test_batches_depend_on_the_seed_and_the_step_alone():

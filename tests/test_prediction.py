@@ -1,6 +1,7 @@
 import itertools
 import json
 import shutil
+import threading
 from dataclasses import replace
 
 import jax
@@ -31,8 +32,8 @@ def test_pipe_gives_what_calls_give_in_order(analyzer):
     assert piped[-3].to_dict() == {"text": "", "opinions": []}
 
 
-def test_a_sentence_scores_the_same_alone_and_packed(analyzer):
-    model = analyzer.model
+def test_a_sentence_scores_the_same_alone_and_packed(tiny_run):
+    model = absa_jax.load(tiny_run, "float32").model
     examples = [features.examples[0] for features in model.task.featurize(RECORDS[:4])]
 
     def fenceposts(rows, length):
@@ -60,10 +61,23 @@ def test_pipe_is_lazy(analyzer):
     assert [r.text for r in itertools.islice(analyzer.pipe(endless), 3)] == TEXTS[:3]
 
 
-def test_a_second_pass_compiles_nothing(analyzer):
-    list(analyzer.pipe(TEXTS))
-    with jax.no_tracing():
-        assert len(list(analyzer.pipe(reversed(TEXTS)))) == len(TEXTS)
+def test_compilations_are_few_and_a_second_pass_needs_none(tiny_run):
+    analyzer, events = absa_jax.load(tiny_run), []
+
+    def count_compilations(texts):
+        events.clear()
+        assert len(list(analyzer.pipe(texts))) == len(texts)
+        return sum(event.endswith("backend_compile_duration") for event in events)
+
+    def listen(event, *_, **__):
+        events.append(event)
+
+    jax.monitoring.register_event_duration_secs_listener(listen)
+    try:
+        assert 0 < count_compilations(TEXTS * 20) <= 12
+        assert count_compilations(TEXTS * 20) == 0
+    finally:
+        jax.monitoring.unregister_event_duration_listener(listen)
 
 
 def test_bad_texts_are_named_and_earlier_results_not_lost(analyzer):
@@ -74,6 +88,20 @@ def test_bad_texts_are_named_and_earlier_results_not_lost(analyzer):
         assert next(results).text == "Fine."
         with pytest.raises(DataError, match=f"text 2: {message}"):
             next(results)
+
+
+def test_a_bad_text_after_many_loses_none_of_them_and_texts_are_read_in_this_thread(analyzer):
+    readers, results = set(), []
+
+    def texts():
+        for text in [*TEXTS * 60, None]:
+            readers.add(threading.current_thread())
+            yield text
+
+    with pytest.raises(DataError, match="None is not a string"):
+        results.extend(analyzer.pipe(texts()))
+    assert [record.text for record in results] == TEXTS * 60
+    assert readers == {threading.current_thread()}
 
 
 def test_predictions_are_the_same_without_the_gold_labels(tiny_run, tmp_path):

@@ -24,8 +24,9 @@ from absa_jax.schema import Opinion, Record, Span
 from absa_jax.training import step
 from absa_jax.training.adversary import worst_shift
 from absa_jax.training.batches import Batches
-from absa_jax.training.loop import count_epochs
+from absa_jax.training.optimizer import encoder_learning_rate, make_optimizer
 from absa_jax.training.start import initial_model
+from absa_jax.training.stepper import Stepper, count_epochs
 
 PAPER = ROOT / "configs/quad-paper.toml"
 DEMO = load_benchmark("quad", "demo", "train")
@@ -54,7 +55,8 @@ def test_the_model_learns_and_is_that_of_the_best_dev_epoch(tiny_run):
     assert log[-1]["loss"] < log[0]["loss"] / 3
 
     def f1(split):
-        result = absa_here("evaluate", "--ckpt", tiny_run, "--split", split, "--json")
+        options = "--split", split, "--precision=float32", "--json"
+        result = absa_here("evaluate", "--ckpt", tiny_run, *options)
         return json.loads(result.stdout)["f1"]
 
     assert f1("dev") == max(entry["dev"]["f1"] for entry in log) > 0
@@ -64,7 +66,7 @@ def test_the_model_learns_and_is_that_of_the_best_dev_epoch(tiny_run):
 def test_l2_is_part_of_the_loss_however_that_is_clipped(config, gradient, direction):
     """The penalty's gradient is 2 * 0.1 * 100 = 20, and Adam's first step goes against the sum."""
     model = initial_model(config.updated({"train.l2": 0.1}), load_benchmark("quad", "demo", "dev"))
-    optimizer = step.make_optimizer(model, steps=10)
+    optimizer = make_optimizer(model, steps=10)
     params = {"encoder": np.float32(100), "head": np.float32(100)}
     gradients = dict.fromkeys(params, np.float32(gradient))
     updates, _ = optimizer.update(gradients, optimizer.init(params), params)
@@ -170,11 +172,10 @@ def test_the_best_epoch_is_restored_from_a_later_checkpoint(config, tmp_path, mo
 
 def take_one_step(config, monkeypatch, loss):
     model = initial_model(config, DEMO[:4])
-    batch = next(Batches(model.task.training_examples(DEMO[:4]), 4, seed=0).between(0, 1))
     monkeypatch.setattr(model.task, "loss", loss)
-    optimizer = step.make_optimizer(model, 10)
-    state = step.initial_state(model.params, optimizer, config.train)
-    return step.make_step(model, optimizer)(state, {}, batch)
+    stepper = Stepper(model, model.task.training_examples(DEMO[:4]))
+    first_loss = next(stepper.losses())
+    return stepper.state, first_loss
 
 
 def test_a_gradient_that_is_not_finite_spoils_a_finite_loss(config, monkeypatch):
@@ -240,7 +241,7 @@ def test_what_cannot_be_learned_is_reported(config, caplog, monkeypatch):
 def test_the_training_loss_and_gradient_are_those_of_the_plain_hinge_loss(config):
     model = initial_model(config.updated({"parser.loss": "hinge"}), DEMO)
     task = model.task
-    batch = next(Batches(task.training_examples(DEMO[:8]), 8, seed=0).between(0, 1))
+    (batch,) = next(Batches(task.training_examples(DEMO[:8]), 8, seed=0).between(0, 1))
     picks, sizes, _, gold = batch.groups[0]
     vectors = model.encoder.encode(model.params["encoder"], batch.rows)[picks]
 
@@ -259,6 +260,7 @@ def test_the_training_loss_and_gradient_are_those_of_the_plain_hinge_loss(config
 def test_init_keeps_what_fits(tiny_run):
     init = load_model(tiny_run)
     same = initial_model(init.config, DEMO, init)
+    del init.params["calibration"]
     jax.tree.map(np.testing.assert_array_equal, same.params, init.params)
     pairs = initial_model(init.config.updated({"task": "pair"}), DEMO, init)
     np.testing.assert_array_equal(pairs.params["head"]["kernel"], init.params["head"]["kernel"])
@@ -267,7 +269,7 @@ def test_init_keeps_what_fits(tiny_run):
 
 def test_the_learning_rate_suits_the_encoder_unless_it_is_set(config):
     tiny = initial_model(config, DEMO).encoder.architecture
-    rate = step.encoder_learning_rate
+    rate = encoder_learning_rate
     assert rate(config.train, replace(tiny, width=384)) == 1.5e-4
     assert 2e-5 < rate(config.train, replace(tiny, width=768)) < 5e-5
     assert rate(replace(config.train, learning_rate=0.5), tiny) == 0.5

@@ -7,8 +7,9 @@ from typing import Any
 
 import typer
 
-from absa_jax.cli import evaluate, predict, sweep, train
-from absa_jax.devices import keep_freed_memory
+from absa_jax.allocator import keep_freed_memory
+from absa_jax.cli import evaluate, export, predict, sweep, train
+from absa_jax.cli.compilation_cache import keep_compiled_programs
 from absa_jax.errors import AbsaError
 from absa_jax.terminal import stderr
 
@@ -16,6 +17,7 @@ COMMANDS: dict[str, Callable[..., Any]] = {
     "train": train.train,
     "evaluate": evaluate.evaluate,
     "predict": predict.predict,
+    "export": export.export,
     "sweep": sweep.sweep,
 }
 
@@ -44,6 +46,7 @@ def main(only: str | None = None) -> None:
     log.handlers, log.propagate = [_Messages()], False
     log.setLevel(logging.INFO)
     keep_freed_memory()
+    keep_compiled_programs()
     try:
         app()
     except AbsaError as error:

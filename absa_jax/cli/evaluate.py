@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from absa_jax import data, load
+from absa_jax.cli import cluster
 from absa_jax.cli.options import (
     AsJson,
     DataDir,
     Overwrite,
     Parses,
+    Precision,
     check_output,
     print_json,
     read_parses,
@@ -59,6 +61,11 @@ def evaluate(
         Path | None, typer.Option(metavar="FILE", help="Any system's predictions.")
     ] = None,
     data_dir: DataDir = None,
+    precision: Precision = "auto",
+    slurm: cluster.Slurm = False,
+    coordinator: cluster.Coordinator = None,
+    processes: cluster.Processes = None,
+    process: cluster.Process = None,
     as_json: AsJson = False,
 ) -> None:
     """Score a model with --ckpt, or any system's output with --gold and --pred."""
@@ -75,7 +82,8 @@ def evaluate(
 
     folder = find_model_folder(ckpt)
     records = data.read_records(data_file) if data_file else None
-    analyzer = load(folder)
+    reports = cluster.join(slurm, coordinator, processes, process)
+    analyzer = load(folder, precision)
     config = analyzer.model.config
     task = task or config.task
     # A parser's aspects are its own, so its polarities are not those of given aspects.
@@ -93,7 +101,11 @@ def evaluate(
     if treebank := read_parses(parses, task):
         records = treebank.attach(records)
 
-    predicted = list(analyzer.predict(records))
+    from absa_jax import hosts
+
+    predicted = hosts.predict_shared(analyzer.predict, records)
+    if not reports:
+        return
     if predictions:
         data.write_records(predicted, predictions)
         stderr.print(f"Wrote {len(predicted):,} predictions to {predictions}.")

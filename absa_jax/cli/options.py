@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+from absa_jax.config import PrecisionChoice
 from absa_jax.data import Treebank
 from absa_jax.errors import ConfigError
 from absa_jax.schema import TaskName
@@ -22,6 +23,12 @@ DataDir = Annotated[
 Parses = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="For polarity: your own parses as CoNLL-U, not spaCy's."),
+]
+Precision = Annotated[
+    PrecisionChoice,
+    typer.Option(
+        case_sensitive=False, help="auto is the fastest here that keeps the model's dev score."
+    ),
 ]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Let the output replace a file.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]

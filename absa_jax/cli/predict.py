@@ -7,7 +7,15 @@ import typer
 from rich.table import Column, Table
 
 from absa_jax import load
-from absa_jax.cli.options import AsJson, Overwrite, Parses, check_output, print_json, read_parses
+from absa_jax.cli.options import (
+    AsJson,
+    Overwrite,
+    Parses,
+    Precision,
+    check_output,
+    print_json,
+    read_parses,
+)
 from absa_jax.errors import ConfigError
 from absa_jax.folders import find_model_folder
 from absa_jax.schema import POLARITIES, TASK_PARTS, Opinion, Record, Span, TaskName
@@ -33,6 +41,7 @@ def predict(
     ] = None,
     overwrite: Overwrite = False,
     parses: Parses = None,
+    precision: Precision = "auto",
     as_json: AsJson = False,
 ) -> None:
     """Print the opinions in a sentence, or the polarities of given aspects."""
@@ -43,7 +52,7 @@ def predict(
         if not aspects:
             raise ConfigError("--explain draws the attention for an aspect. Give --aspect WORDS.")
         check_output(explain, overwrite, inputs=[parses])
-    analyzer = load(find_model_folder(model))
+    analyzer = load(find_model_folder(model), precision)
     treebank = read_parses(parses, analyzer.model.config.task)
     if explain and aspects:
         from absa_jax.report import render_explanations  # Jinja2 would slow every other call.

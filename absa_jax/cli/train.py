@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from absa_jax import data
+from absa_jax.cli import cluster
 from absa_jax.cli.options import DataDir, Parses, read_parses
 from absa_jax.cli.recipe import DOMAINS, Assignments, EncoderName, Task, choose_recipe
 from absa_jax.config import NO_PIPELINE
@@ -53,8 +54,13 @@ def train(
         typer.Option(metavar="DIR", help="The run folder. Default: runs/<task>-<data>."),
     ] = None,
     data_dir: DataDir = None,
+    slurm: cluster.Slurm = False,
+    coordinator: cluster.Coordinator = None,
+    processes: cluster.Processes = None,
+    process: cluster.Process = None,
 ) -> None:
     """Train a model. Repeat the same command to resume an interrupted run."""
+    reports = cluster.join(slurm, coordinator, processes, process)
     init_model = None
     if init is not None:
         from absa_jax.bundle import load_model
@@ -95,8 +101,9 @@ def train(
     except KeyboardInterrupt:
         stderr.print("Stopped. Repeat the same command to resume from the last checkpoint.")
         raise
-    stdout.print(f"The model is in {folder}. Next:")
-    _print_next_commands(out, config.task, domain is not None, data_dir, parses)
+    if reports:
+        stdout.print(f"The model is in {folder}. Next:")
+        _print_next_commands(out, config.task, domain is not None, data_dir, parses)
 
 
 def _print_next_commands(

@@ -42,6 +42,14 @@ class Outputs(NamedTuple):
     """SemFE's attention."""
 
 
+def edge_scorer(
+    alpha: Float[Array, "types double_width"],
+    pos_matrices: Float[Array, "groups width width"] | None,
+) -> Float[Array, "groups types 2 width"]:
+    """`attention_kernel`, from the parameters as the head stores them."""
+    return attention_kernel(alpha.reshape(len(alpha), 2, -1), pos_matrices)
+
+
 class SyntaxTables(nn.Module):
     """The parameters that have a row for each dependency type or tag."""
 
@@ -103,7 +111,9 @@ class DPGCN(nn.Module):
             groups = jnp.zeros_like(groups)
         if not config.dependency_types:
             graph = graph._replace(types=jnp.zeros_like(graph.types))
-        scorer = None if alpha is None else attention_kernel(alpha.reshape(-1, 2, width), matrices)
+        scorer = self.get_variable("params", "scorer")  # A training step makes it once for all.
+        if scorer is None and alpha is not None:
+            scorer = edge_scorer(alpha, matrices)
 
         edges = []
         for layer in range(config.layers):

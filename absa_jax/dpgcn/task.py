@@ -14,7 +14,7 @@ from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from absa_jax.config import Config
 from absa_jax.dpgcn.features import Featurizer, Reader, SyntaxVocabulary, aspect_words
-from absa_jax.dpgcn.head import DPGCN, FirstToken, Inputs, Outputs
+from absa_jax.dpgcn.head import DPGCN, FirstToken, Inputs, Outputs, edge_scorer
 from absa_jax.errors import DataError
 from absa_jax.schema import POLARITIES, Opinion, Record, Words
 from absa_jax.task import Example, Features, Params
@@ -99,6 +99,11 @@ class PolarityTask:
 
         log.info("Keeping the model of --init, with added rows for new dependency types and tags.")
         return jax.tree.map(grow, trained, fresh)
+
+    def precompute(self, params: Params) -> Params:
+        if (alpha := params.get("labels", {}).get("alpha")) is None:
+            return params
+        return params | {"scorer": edge_scorer(alpha, params.get("pos_matrices"))}
 
     def loss(
         self,

@@ -9,9 +9,11 @@ import numpy as np
 from flax import linen as nn
 from jaxtyping import Array, Float, Int
 
+from absa_jax.config import Precision
 from absa_jax.encoders.architecture import Architecture
 from absa_jax.encoders.dropout import Dropout
-from absa_jax.encoders.precision import Precision, bfloat16_matmul
+from absa_jax.encoders.projection import Projection
+from absa_jax.encoders.softmax import repeatable_softmax
 
 _ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
     "relu": jax.nn.relu,
@@ -21,16 +23,10 @@ _ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
 
 
 def projection(architecture: Architecture, precision: Precision, size: int, name: str) -> nn.Module:
-    """Makes every weight matmul of the encoder."""
-    use_bias = architecture.family == "bert"
-    if precision == "float32":
-        return nn.Dense(size, use_bias=use_bias, name=name)
-    return nn.Dense(
-        size, use_bias, dot_general=lambda x, w, *_, **__: bfloat16_matmul(x, w), name=name
-    )
+    return Projection(size, architecture.family == "bert", precision, name=name)
 
 
-def norm(architecture: Architecture, name: str) -> nn.Module:
+def norm(architecture: Architecture, name: str | None = None) -> nn.Module:
     kind = nn.LayerNorm if architecture.family == "bert" else nn.RMSNorm
     return kind(epsilon=architecture.norm_epsilon, use_fast_variance=False, name=name)
 
@@ -57,11 +53,14 @@ class Attention(nn.Module):
         a = self.architecture
         rows, length = bias.shape[0], bias.shape[-1]
         fused = projection(a, self.precision, 3 * a.heads * a.head_size, "qkv")(x)
-        fused = fused.reshape(rows, length, 3, a.heads, a.head_size)
-        query, key, value = jnp.unstack(fused.transpose(2, 0, 3, 1, 4))
+        query, key, value = (
+            part.reshape(rows, length, a.heads, -1).swapaxes(1, 2)
+            for part in jnp.split(fused, 3, axis=1)
+        )
         if a.family == "bert":
             query *= a.head_size**-0.5
-        weights = jax.nn.softmax(jnp.einsum("rhqd,rhkd->rhqk", query, key) + bias)
+        softmax = jax.nn.softmax if self.precision == "float32" else repeatable_softmax
+        weights = softmax(jnp.einsum("rhqd,rhkd->rhqk", query, key) + bias)
         mixed = jnp.einsum("rhqk,rhkd->rqhd", Dropout(self.dropout)(weights), value)
         return projection(a, self.precision, a.width, "output")(mixed.reshape(rows * length, -1))
 

@@ -7,10 +7,10 @@ import jax.numpy as jnp
 from flax import linen as nn
 from jaxtyping import Array, ArrayLike, Float, Int, PRNGKeyArray
 
+from absa_jax.config import Precision
 from absa_jax.encoders.architecture import Architecture
 from absa_jax.encoders.dropout import Dropout
 from absa_jax.encoders.layers import Layer, norm, relative_buckets
-from absa_jax.encoders.precision import Precision
 
 _MASKED = -1e9
 
@@ -30,9 +30,20 @@ class Encoder(nn.Module):
     architecture: Architecture
     dropout: float = 0.0
     precision: Precision = "float32"
-    """Of the weight matmuls. Everything else is float32."""
+    """Of the weight matmuls. Everything else is float32. int8 needs quantized parameters."""
 
-    @nn.compact
+    def setup(self) -> None:
+        a = self.architecture
+        self.subwords = nn.Embed(a.vocabulary_size, a.width)
+        if a.family == "bert":
+            self.positions = nn.Embed(a.positions, a.width)
+            self.token_types = nn.Embed(a.token_types, a.width)
+        else:
+            self.relative_bias = nn.Embed(a.relative_buckets, a.heads)
+        self.layer = [Layer(a, self.dropout, self.precision) for _ in range(a.depth)]
+        self.norm = norm(a)
+        self.drop = Dropout(self.dropout)
+
     def __call__(
         self, rows: Rows, shift: Float[Array, "tokens width"] | None = None
     ) -> Float[Array, "tokens width"]:
@@ -40,24 +51,31 @@ class Encoder(nn.Module):
 
         `shift` is added to the subwords' vectors, for adversarial training.
         """
-        a = self.architecture
+        x, bias = self.embed(rows, shift)
+        for layer in self.layer:
+            x = layer(x, bias)
+        return self.finish(x)
+
+    def embed(
+        self, rows: Rows, shift: Float[Array, "tokens width"] | None = None
+    ) -> tuple[Float[Array, "tokens width"], Float[Array, "rows _ length length"]]:
+        """The first layer's input, and what every layer adds to its attention scores."""
         tokens, segments, positions = map(jnp.asarray, rows[:3])
         bias = jnp.where(segments[:, None, :, None] == segments[:, None, None, :], 0.0, _MASKED)
-        x = nn.Embed(a.vocabulary_size, a.width, name="subwords")(tokens.ravel())
+        x = self.subwords(tokens.ravel())
         if shift is not None:
             x += shift
-        if a.family == "bert":
+        if self.architecture.family == "bert":
             types = jnp.zeros_like(tokens) if rows.types is None else jnp.asarray(rows.types)
             x += self._absolute_positions(positions.ravel()) + self._token_types(types.ravel())
-            x = norm(a, "norm")(x)
+            x = self.norm(x)
         else:
             bias += self._relative_bias(tokens.shape[1])[None]
-        x = Dropout(self.dropout)(x)
-        for index in range(a.depth):
-            x = Layer(a, self.dropout, self.precision, name=f"layer_{index}")(x, bias)
-        if a.family == "t5":
-            x = Dropout(self.dropout)(norm(a, "norm")(x))
-        return x
+        return self.drop(x), bias
+
+    def finish(self, x: Float[Array, "tokens width"]) -> Float[Array, "tokens width"]:
+        """What follows the last layer."""
+        return self.drop(self.norm(x)) if self.architecture.family == "t5" else x
 
     @nn.nowrap
     def encode(
@@ -74,18 +92,15 @@ class Encoder(nn.Module):
     def _absolute_positions(self, positions: Int[Array, " tokens"]) -> Float[Array, "tokens width"]:
         a = self.architecture
         # With its special tokens, the longest sentence overruns the table by a few places.
-        places = jnp.minimum(positions + a.first_position, a.positions - 1)
-        return nn.Embed(a.positions, a.width, name="positions")(places)
+        return self.positions(jnp.minimum(positions + a.first_position, a.positions - 1))
 
     def _token_types(self, types: Int[Array, " tokens"]) -> Float[Array, "tokens width"]:
-        a = self.architecture
-        table = nn.Embed(a.token_types, a.width, name="token_types").embedding
+        table = self.token_types.embedding
         return jnp.where(types[:, None] == 0, table[:1], table[:2][-1:])  # RoBERTa has one type.
 
     def _relative_bias(self, length: int) -> Float[Array, "heads length length"]:
         a = self.architecture
-        table = nn.Embed(a.relative_buckets, a.heads, name="relative_bias").embedding
         buckets = relative_buckets(length, a.relative_buckets, a.relative_distance)
         # A matmul, because the gradient of a gather would be a slow scatter.
         choice = jax.nn.one_hot(buckets, a.relative_buckets)
-        return jnp.einsum("qkb,bh->hqk", choice, table, precision="highest")
+        return jnp.einsum("qkb,bh->hqk", choice, self.relative_bias.embedding, precision="highest")

@@ -1,19 +1,19 @@
-"""CKY under the opinion grammar: one scan fills the chart, and one walks back through it.
+"""CKY under the opinion grammar: a scan fills the chart, and others walk back through it.
 
 Every rule has the paper's form `X -> Y I term`, with irrelevant words I between a run of terms
 and the next one. So the chart fills column by column, each cell is a max-plus product, and the
-backtrace needs no stack.
+backtrace needs no stack. Sentences lie along the last axis, where a processor's vectors span them.
 """
 
 import functools
 import itertools
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jaxtyping import Array, ArrayLike, Bool, Float, Int
+from jaxtyping import Array, ArrayLike, Float, Int
 
 from absa_jax.opinion_tree.chart import (
     EMPTY,
@@ -49,15 +49,18 @@ _ONE_TO_MANY = (
     Rule(BOTH, BOTH, ASPECT),
     Rule(BOTH, BOTH, OPINION),
 )
+# The chart grows in this many stages, so that early words do not pay for the whole square.
+_STAGES = 4
+_SHORTEST_STAGE = 20
 
 
-class _Chart(NamedTuple):
-    runs: Float[Array, "3 end start"]
-    """The best run of each kind from a start to an end, irrelevant words after it included."""
-    closes: Bool[Array, " words"]
-    """Whether the best parse up to each word ends with a Q."""
-    choice: Int[Array, " words"]
-    """The start of that Q, plus `words` if it is a lone term."""
+class _Clauses(NamedTuple):
+    """The children of the root."""
+
+    first: Int[Array, "words batch"]
+    """Where the Q around each word starts. For a word outside all, the word itself."""
+    role: Int[Array, "words batch"]
+    """`QUAD` or `LONE` at a Q's last word, and `EMPTY` elsewhere."""
 
 
 def cky(
@@ -71,119 +74,150 @@ def cky(
     """
     if scores.shape[-1] != grammar.labels:
         raise ValueError(f"Scores have {scores.shape[-1]} labels, the grammar {grammar.labels}.")
-    parse = functools.partial(_parse, grammar=grammar)
-    for _ in scores.shape[:-2]:
-        parse = jax.vmap(parse)
-    return parse(lax.stop_gradient(scores), jnp.asarray(lengths))
-
-
-def _parse(
-    scores: Float[Array, "spans labels"], length: Int[Array, ""], grammar: ChartGrammar
-) -> Tree:
+    batch, scores = scores.shape[:-2], lax.stop_gradient(scores).reshape(-1, *scores.shape[-2:])
     rules = _BASIC + (_ONE_TO_MANY if grammar.one_to_many else ())
-    columns = _best_per_role(scores, length, grammar)
-    start, role = _backtrace(_fill(columns, rules), columns, rules)
-
-    # Only the few chosen spans need to know which of their role's labels won.
-    end = jnp.arange(1, len(start) + 1)[:, None]
-    label_roles = np.repeat(np.arange(4), grammar.blocks)[None, None, :]
-    candidates = jnp.where(label_roles == role[..., None], scores[span_index(start, end)], -jnp.inf)
-    empty = role == EMPTY
-    return Tree(jnp.where(empty, EMPTY, start), jnp.where(empty, EMPTY, candidates.argmax(axis=-1)))
+    spans = _best_per_role(scores, jnp.asarray(lengths).ravel(), grammar)
+    clauses = _trace_clauses(*_fill(spans, rules))
+    terms = _trace_terms(clauses, spans, rules)
+    start, role = (jnp.stack(pair).transpose(2, 1, 0) for pair in zip(clauses, terms, strict=True))
+    tree = _label(scores, start, role, grammar)
+    return jax.tree.map(lambda part: part.reshape(*batch, -1, 2), tree)
 
 
 def _best_per_role(
-    scores: Float[Array, "spans labels"], length: Int[Array, ""], grammar: ChartGrammar
-) -> Float[Array, "last 4 start"]:
+    scores: Float[Array, "batch spans labels"], lengths: Int[Array, " batch"], grammar: ChartGrammar
+) -> Float[Array, "last 4 first batch"]:
     """Each span's best score in each role, by last and first word; -inf where forbidden."""
-    words = count_words(len(scores))
-    edges = itertools.pairwise(itertools.accumulate(grammar.blocks, initial=0))
-    best = jnp.stack([scores[:, low:high].max(axis=1, initial=-jnp.inf) for low, high in edges])
-
+    words = count_words(scores.shape[1])
     start, end = all_spans(words)
-    rows = np.zeros((words, words), np.int32)
-    rows[end - 1, start] = np.arange(len(start))
-    allowed = np.repeat(np.tri(words, dtype=bool)[:, None, :], 4, axis=1)
+    edges = itertools.pairwise(itertools.accumulate(grammar.blocks, initial=0))
+    best = [scores[..., low:high].max(axis=-1, initial=-jnp.inf).T for low, high in edges]
+    best = [jnp.where(end[:, None] <= lengths[None], one, -jnp.inf) for one in best]
+    table = jnp.concatenate([jnp.full_like(best[0][:1], -jnp.inf), *best])
+
+    rows = np.zeros((words, 4, words), np.int32)  # Row 0 forbids.
+    rows[end - 1, :, start] = 1 + np.arange(len(start))[:, None] + len(start) * np.arange(4)
     if grammar.bi_implicit:
-        allowed[:, :, :FAKE_WORDS] = False
+        is_fake_node = np.zeros((words, 4, FAKE_WORDS), bool)
         for role, (first, stop) in FAKE_NODES:
-            allowed[stop - 1, role, first] = True
-    in_sentence = jnp.arange(words)[:, None, None] < length
-    return jnp.where(allowed & in_sentence, best[:, rows].swapaxes(0, 1), -jnp.inf)
+            is_fake_node[stop - 1, role, first] = True
+        rows[..., :FAKE_WORDS] *= is_fake_node
+    return table[rows]
 
 
-def _fill(columns: Float[Array, "last 4 start"], rules: tuple[Rule, ...]) -> _Chart:
-    words = len(columns)
+def _fill(
+    spans: Float[Array, "last 4 first batch"], rules: tuple[Rule, ...]
+) -> tuple[Int[Array, "words batch"], Int[Array, "words batch"]]:
+    """The start and the role of the Q that ends the best parse up to each word, if one does."""
+    words, batch = len(spans), spans.shape[-1]
+    # Rules that add the same term to make the same parent share one max-plus product.
+    products = [(ASPECTS, ASPECT), (OPINIONS, OPINION), (BOTH, ASPECT), (BOTH, OPINION)]
+    extended = [[rule.run for rule in rules if (rule.parent, rule.term) == p] for p in products]
 
-    def add_word(
-        carry: tuple[Array, Array, Array, Array], column: tuple[Array, Array]
-    ) -> tuple[tuple[Array, Array, Array, Array], tuple[Array, Array]]:
-        runs, roots, run_so_far, root_so_far = carry
-        word, spans = column
-        runs = lax.dynamic_update_index_in_dim(runs, run_so_far, word, axis=1)
-        roots = lax.dynamic_update_index_in_dim(roots, root_so_far, word, axis=0)
+    def add_word(carry: tuple[Array, ...], word: Any) -> tuple[tuple[Array, ...], Any]:
+        # `runs[kind, start]` is the best run up to this word, irrelevant words after it included.
+        lefts, runs, roots, root = carry
+        size = len(roots)
+        column = spans[word, :, :size]
+        nothing = jnp.where(jnp.arange(size)[:, None] == word, jnp.zeros_like(roots), -jnp.inf)
+        kinds = [*runs, nothing]
+        left = [functools.reduce(jnp.maximum, [kinds[run] for run in some]) for some in extended]
+        lefts, roots = lefts.at[word].set(jnp.stack(left)), roots.at[word].set(root)
 
-        def apply(rule: Rule) -> Float[Array, " start"]:
-            if rule.run == NOTHING:
-                return spans[rule.term]
-            return (runs[rule.run] + spans[rule.term][:, None]).max(axis=0)
-
-        ending_here = [
-            functools.reduce(jnp.maximum, (apply(rule) for rule in rules if rule.parent == parent))
-            for parent in (ASPECTS, OPINIONS, BOTH)
-        ]
+        terms = jnp.stack([column[term] for _, term in products], axis=1)
+        aspects, opinions, *both = (lefts + terms[:, :, None]).max(axis=0)
+        ending_here = jnp.stack([aspects, opinions, jnp.maximum(*both)])
         # S -> S I Q. On a tie the word stays irrelevant.
-        options = jnp.concatenate([roots + ending_here[BOTH] + spans[QUAD], roots + spans[LONE]])
-        best = options.max()
-        run_so_far = jnp.maximum(run_so_far, jnp.stack(ending_here))
-        carry = runs, roots, run_so_far, jnp.maximum(root_so_far, best)
-        return carry, (best > root_so_far, options.argmax())
+        options = [roots + ending_here[BOTH] + column[QUAD], roots + column[LONE]]
+        best, choice = _best(jnp.concatenate(options))
+        role = jnp.where(best > root, jnp.where(choice < size, QUAD, LONE), EMPTY)
+        carry = lefts, jnp.maximum(runs, ending_here), roots, jnp.maximum(root, best)
+        return carry, (choice % size, role)
 
-    nothing = functools.partial(jnp.full, fill_value=-jnp.inf, dtype=columns.dtype)
-    initial = nothing((3, words, words)), nothing(words), nothing((3, words))
-    (runs, *_), (closes, choice) = lax.scan(
-        add_word, (*initial, jnp.zeros((), columns.dtype)), (jnp.arange(words), columns)
-    )
-    return _Chart(runs, closes, choice)
+    def grown(table: Array, *shape: int) -> Array:
+        added = [(0, new - old) for new, old in zip(shape, table.shape, strict=True)]
+        return jnp.pad(table, added, constant_values=-jnp.inf)
+
+    zeros = functools.partial(jnp.zeros, dtype=spans.dtype)
+    carry: tuple[Array, ...] = zeros((0, 4, 0, 0)), zeros((3, 0, 0)), zeros((0, 0)), zeros(batch)
+    found = []
+    for stage in np.array_split(np.arange(words), np.clip(words // _SHORTEST_STAGE, 1, _STAGES)):
+        (lefts, runs, roots, root), size = carry, int(stage[-1]) + 1
+        tables = grown(lefts, size, 4, size, batch), grown(runs, 3, size, batch)
+        carry, some = lax.scan(add_word, (*tables, grown(roots, size, batch), root), stage)
+        found.append(some)
+    return jax.tree.map(lambda *parts: jnp.concatenate(parts), *found)
 
 
-def _backtrace(
-    chart: _Chart, columns: Float[Array, "last 4 start"], rules: tuple[Rule, ...]
-) -> tuple[Int[Array, "words 2"], Int[Array, "words 2"]]:
-    """The start and the role of the Q and of the term that end at each word.
+def _trace_clauses(start: Int[Array, "words batch"], role: Int[Array, "words batch"]) -> _Clauses:
+    def visit_word(first: Array, step: tuple[Array, Array, Array]) -> tuple[Array, _Clauses]:
+        word, start, role = step
+        role = jnp.where(word < first, role, EMPTY)
+        first = jnp.where(role == EMPTY, jnp.minimum(first, word), start)
+        return first, _Clauses(first, role)
 
-    Searching again in the one cell on the best path costs less than storing pointers for all.
+    words, batch = start.shape
+    steps = jnp.arange(words), start, role
+    return lax.scan(visit_word, jnp.full(batch, words, start.dtype), steps, reverse=True)[1]
+
+
+def _trace_terms(
+    clauses: _Clauses, spans: Float[Array, "last 4 first batch"], rules: tuple[Rule, ...]
+) -> tuple[Int[Array, "words batch"], Int[Array, "words batch"]]:
+    """The start and the role of the term that ends at each word.
+
+    Each word is now in one Q, so searching again takes O(n^2), less than storing pointers would.
     """
-    words = len(columns)
-    parents, left_runs, terms = (jnp.array(field) for field in zip(*rules, strict=True))
+    words, batch = clauses.first.shape
+    places = jnp.arange(words)
+    parents, left_runs, terms = (np.array(field) for field in zip(*rules, strict=True))
 
-    def visit_word(
-        carry: tuple[Array, Array, Array], column: tuple[Array, Array, Array, Array]
-    ) -> tuple[tuple[Array, Array, Array], tuple[Array, Array]]:
-        # `run` is what the current Q, from `first`, still holds in the words before `boundary`.
-        run, first, boundary = carry
-        word, spans, closes, choice = column
-        is_free = word < boundary
-        q_ends = is_free & (run == NOTHING) & closes
-        is_lone = choice >= words
-        first = jnp.where(q_ends, choice % words, first)
-        run = jnp.where(q_ends & ~is_lone, BOTH, run)
+    def add_word(carry: tuple[Array, Array], step: tuple[Array, Array]) -> tuple[Any, Any]:
+        (lefts, runs), (word, first) = carry, step
+        opens = (first == word)[None]
+        runs = jnp.where(opens, -jnp.inf, runs)
+        kinds = jnp.concatenate([runs, jnp.where(opens, 0, -jnp.inf)])
+        lefts = lefts.at[word].set(kinds[left_runs])
+        inside = jnp.where(places[None, :, None] >= first[None, None], spans[word], -jnp.inf)
+        by_rule, split = _best(lefts + jnp.stack([inside[term] for term in terms], axis=1))
+        makes = (parents[:, None] == np.arange(3)[None])[..., None]
+        ending_here, rule = _best(jnp.where(makes, by_rule[:, None], -jnp.inf))
+        pointers = rule, jnp.take_along_axis(split, rule, axis=0), ending_here > runs
+        return (lefts, jnp.maximum(runs, ending_here)), pointers
 
-        at_first = jnp.where(jnp.arange(words) == first, 0, -jnp.inf)
-        left = jnp.concatenate([chart.runs[:, :, first], at_first[None]])
-        options = jnp.where((parents == run)[:, None], left[left_runs] + spans[terms], -jnp.inf)
-        rule, split = jnp.divmod(options.argmax(), words)
-        term_ends = is_free & (run != NOTHING) & (q_ends | (options.max() > left[run, word]))
+    def visit_word(carry: tuple[Array, Array], step: Any) -> tuple[Any, tuple[Array, Array]]:
+        # `run` is what the current Q still holds in the words before `boundary`.
+        (run, boundary), (word, q_ends, pointers) = carry, step
+        run = jnp.where(q_ends, BOTH, run)
+        rule, split, gains = (jnp.choose(run, list(some), mode="clip") for some in pointers)
+        ends = q_ends | ((word < boundary) & (run != NOTHING) & gains)
+        run = jnp.where(ends, jnp.asarray(left_runs)[rule], run)
+        role = jnp.where(ends, jnp.asarray(terms)[rule], EMPTY)
+        return (run, jnp.where(ends, split, boundary)), (split, role)
 
-        q_role = jnp.where(q_ends, jnp.where(is_lone, LONE, QUAD), EMPTY)
-        found = (
-            jnp.stack([first, split]),
-            jnp.stack([q_role, jnp.where(term_ends, terms[rule], EMPTY)]),
-        )
-        run = jnp.where(term_ends, left_runs[rule], run)
-        boundary = jnp.where(term_ends, split, jnp.where(q_ends, first, boundary))
-        return (run, first, boundary), found
+    empty = functools.partial(jnp.full, fill_value=-jnp.inf, dtype=spans.dtype)
+    tables = empty((words, len(rules), batch)), empty((3, batch))
+    pointers = lax.scan(add_word, tables, (places, clauses.first))[1]
+    outside = jnp.full_like(places, NOTHING, shape=batch), jnp.full_like(places, words, shape=batch)
+    return lax.scan(visit_word, outside, (places, clauses.role == QUAD, pointers), reverse=True)[1]
 
-    initial = jnp.array(NOTHING), jnp.array(0), jnp.array(words)
-    steps = jnp.arange(words), columns, chart.closes, chart.choice
-    return lax.scan(visit_word, initial, steps, reverse=True)[1]
+
+def _label(
+    scores: Float[Array, "batch spans labels"],
+    start: Int[Array, "batch words 2"],
+    role: Int[Array, "batch words 2"],
+    grammar: ChartGrammar,
+) -> Tree:
+    """Only the few chosen spans need to know which of their role's labels won."""
+    rows = span_index(start, Tree(start, role).end)
+    candidates = jax.vmap(lambda scores, rows: scores[rows])(scores, rows)
+    has_role = np.repeat(np.arange(4), grammar.blocks)[None, None, None] == role[..., None]
+    label = _best(jnp.where(has_role, candidates, -jnp.inf), axis=3)[1]
+    return Tree(jnp.where(role == EMPTY, EMPTY, start), jnp.where(role == EMPTY, EMPTY, label))
+
+
+def _best(options: Float[Array, "..."], axis: int = 0) -> tuple[Array, Array]:
+    """`max` and `argmax`, of which XLA's own does not use a processor's vectors."""
+    best, last = options.max(axis, keepdims=True), options.shape[axis] - 1
+    places = lax.broadcasted_iota(jnp.float32, options.shape, axis)
+    return best.squeeze(axis), jnp.where(options == best, places, last).min(axis).astype(int)

@@ -100,6 +100,9 @@ class OpinionTreeTask:
         log.info("Keeping the encoder of --init and rebuilding its label layer for the new labels.")
         return trained | {"labels": fresh["labels"]}
 
+    def precompute(self, params: Params) -> Params:
+        return params
+
     def loss(
         self,
         params: Params,

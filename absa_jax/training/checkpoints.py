@@ -18,7 +18,6 @@ from absa_jax.training.step import State
 class Progress:
     """How far a run has come."""
 
-    state: State
     best: Params
     """The trained parameters of the best epoch so far."""
     epochs: list[dict[str, Any]] = field(default_factory=list)
@@ -66,20 +65,23 @@ class Checkpoints:
         step: int | None = self._manager.latest_step()
         return step
 
-    def save(self, progress: Progress) -> None:
+    def save(self, state: State, progress: Progress) -> None:
         self._manager.save(
-            int(progress.state.step),
+            int(state.step),
             args=ocp.args.Composite(
-                arrays=ocp.args.PyTreeSave(_arrays(progress)),
+                arrays=ocp.args.PyTreeSave({"state": state, "best": progress.best}),
                 history=ocp.args.JsonSave(
                     {"epochs": list(progress.epochs), "losses": list(progress.losses)}
                 ),
             ),
         )
 
-    def restore(self, like: Progress) -> Progress:
-        """The latest checkpoint, in the shapes and on the devices of `like`."""
-        shapes = jax.tree.map(ocp.utils.to_shape_dtype_struct, _arrays(like))
+    def restore(self, state: State, progress: Progress) -> tuple[State, Progress]:
+        """The latest checkpoint, in the shapes and on the devices of these, which it frees."""
+        replaced = {"state": state, "best": progress.best}
+        shapes = jax.tree.map(ocp.utils.to_shape_dtype_struct, replaced)
+        for array in jax.tree.leaves(replaced):
+            array.delete()
         placement = ocp.checkpoint_utils.construct_restore_args(shapes)
         try:
             stored = self._manager.restore(
@@ -89,14 +91,11 @@ class Checkpoints:
                     history=ocp.args.JsonRestore(),
                 ),
             )
-            return Progress(**stored["arrays"], **stored["history"])
+            arrays = stored["arrays"]
+            return arrays["state"], Progress(arrays["best"], **stored["history"])
         except Exception as error:  # Orbax raises plain `Exception` for a failed read.
             damaged = self._folder / str(self.latest_step)
             raise TrainingError(
                 f"The checkpoint {damaged} is damaged ({type(error).__name__}). Delete it and "
                 "repeat the command, to go on from the one before or from the start."
             ) from None
-
-
-def _arrays(progress: Progress) -> dict[str, Any]:
-    return {"state": progress.state, "best": progress.best}

@@ -17,7 +17,9 @@ log = logging.getLogger(__name__)
 
 
 class Monitor:
-    def __init__(self, bar: progress.Progress, log_path: Path, step: int, steps: int) -> None:
+    def __init__(
+        self, bar: progress.Progress, log_path: Path | None, step: int, steps: int
+    ) -> None:
         self._bar = bar
         self._task = bar.add_task("Compiling", total=steps, completed=step)
         self._log_path = log_path
@@ -28,7 +30,8 @@ class Monitor:
     def epoch_done(self, entries: Sequence[dict[str, Any]], epochs: int) -> None:
         # Written whole, so that epochs repeated after a resume stand in it once.
         lines = "".join(json.dumps(entry) + "\n" for entry in entries)
-        self._log_path.write_text(lines, encoding="utf-8")
+        if self._log_path:
+            self._log_path.write_text(lines, encoding="utf-8")
         entry, seconds = entries[-1], self._bar.tasks[0].time_remaining
         remaining = f", {datetime.timedelta(seconds=seconds)} remaining" if seconds else ""
         log.info(
@@ -38,14 +41,15 @@ class Monitor:
 
 
 @contextlib.contextmanager
-def monitoring(log_path: Path, step: int, steps: int) -> Iterator[Monitor]:
+def monitoring(log_path: Path | None, step: int, steps: int) -> Iterator[Monitor]:
+    """With no `log_path`, as on all hosts but the first, it shows no bar either."""
     with progress.Progress(
         progress.TextColumn("{task.description}"),
         progress.BarColumn(),
         progress.MofNCompleteColumn(),
         progress.TimeRemainingColumn(),
         console=stderr,
-        disable=not stderr.is_terminal,
+        disable=not (log_path and stderr.is_terminal),
         transient=True,
         refresh_per_second=2,
         speed_estimate_period=180,

@@ -1,21 +1,28 @@
 """A whole run: from labelled records to a model folder."""
 
+import contextlib
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import jax
+import numpy as np
 
-from absa_jax import data, run_folder
+from absa_jax import data, hosts, run_folder
 from absa_jax.bundle import save_model
 from absa_jax.config import Config
-from absa_jax.errors import DataError
-from absa_jax.folders import RUN_DEV, RUN_MODEL
+from absa_jax.errors import DataError, TrainingError
+from absa_jax.folders import RUN_DEV, RUN_IDENTITY, RUN_MODEL
 from absa_jax.model import Model
 from absa_jax.schema import Record
-from absa_jax.training.loop import Trainer
+from absa_jax.task import Example
+from absa_jax.training.dev import with_precisions
+from absa_jax.training.loop import fit
+from absa_jax.training.optimizer import join_frozen, split_frozen
 from absa_jax.training.start import initial_model
+from absa_jax.training.stepper import Stepper
 
 log = logging.getLogger(__name__)
 
@@ -39,20 +46,49 @@ def train(
     if not any(record.opinions for record in dev):
         raise DataError("Dev has no opinions to choose an epoch by. Give a --dev file with some.")
 
-    model = replace(initial_model(config, records, init), domain=domain)
-    list(model.task.featurize(dev))  # A text that is too long must not wait for the first epoch.
-    identity = run_folder.identify(config, records, dev, jax.tree.leaves(model.params["encoder"]))
-    with run_folder.claim(out, identity):
-        if (out / RUN_MODEL).exists():
+    with hosts.together():
+        model = replace(initial_model(config, records, init), domain=domain)
+        list(model.task.featurize(dev))  # A text that is too long must not wait for an epoch.
+    with _claiming(out, run_folder.identify(config, records, dev, _starting_weights(model, init))):
+        if all(hosts.gather((out / RUN_MODEL).exists())):
             log.info(f"The run in {out} has already finished.")
             return out / RUN_MODEL
         sentences = _count_sentences(records)
         log.info(f"Training {config.encoder.name} on {sentences:,} sentences, in {out}.")
-        if domain is None:
+        if domain is None and hosts.is_first():
             data.write_records(dev, out / RUN_DEV)
-        trainer = Trainer(model, model.task.training_examples(records), dev)
-        save_model(trainer.fit(out), out / RUN_MODEL)
+        examples = model.task.training_examples(records)
+        model = with_precisions(_fit(model, examples, dev, out), examples, dev)
+        with hosts.together():
+            if hosts.is_first():
+                save_model(model, out / RUN_MODEL)
     return out / RUN_MODEL
+
+
+def _starting_weights(model: Model, init: Model | None) -> list[np.ndarray]:
+    """Those that the settings do not decide. Two models may differ only in their adapters."""
+    adapters = init.params.get("adapters") if init else None
+    return jax.tree.leaves([model.params["encoder"], adapters])
+
+
+@contextlib.contextmanager
+def _claiming(out: Path, identity: dict[str, Any]) -> Iterator[None]:
+    """The first host claims the folder, and the others check that they see that same run."""
+    with contextlib.ExitStack() as held:
+        with hosts.together():
+            if hosts.is_first():
+                held.enter_context(run_folder.claim(out, identity))
+        with hosts.together():
+            if not (out / RUN_IDENTITY).is_file():
+                raise TrainingError(f"This host cannot see {out}. Give --out a shared folder.")
+            run_folder.check(out, identity)
+        yield
+
+
+def _fit(model: Model, examples: Sequence[Example], dev: Sequence[Record], out: Path) -> Model:
+    stepper, frozen = Stepper(model, examples), split_frozen(model.params, model.config.train)[1]
+    model.params.clear()  # A base encoder's starting weights take 400 MB.
+    return replace(model, params=join_frozen(fit(stepper, dev, out), frozen))
 
 
 def _count_sentences(records: Sequence[Record]) -> int:

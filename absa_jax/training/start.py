@@ -8,6 +8,7 @@ import jax
 
 from absa_jax.config import Config
 from absa_jax.encoders import Encoder, Pretrained, load_pretrained
+from absa_jax.encoders.adapters import merge_adapter, new_adapters, overlay, replace_projections
 from absa_jax.model import Model, family, fit_task
 from absa_jax.schema import Record
 from absa_jax.task import Params, Task
@@ -21,15 +22,30 @@ def initial_model(config: Config, records: Sequence[Record], init: Model | None 
     if init is None:
         pretrained = load_pretrained(config.encoder.name)
     else:
+        init = _merged_unless_rank(init, config.train.adapter_rank)
         architecture, tokenizer = init.encoder.architecture, init.segmenter.tokenizer
-        pretrained = Pretrained(architecture, tokenizer, init.params["encoder"])
+        pretrained = Pretrained(architecture, tokenizer, init.params["encoder"], init.source)
     segmenter = Segmenter(pretrained.tokenizer, _text_rules(config, records, init))
     task = fit_task(config, segmenter, records, init)
     head = task.init(jax.random.key(config.seed), pretrained.architecture.width)
     if init is not None:
         head = _transfer_head(init, config, task, head)
+    params = {"encoder": pretrained.params, "head": head}
+    if rank := config.train.adapter_rank:
+        trained = init.params.get("adapters") if init else None
+        params["adapters"] = trained or new_adapters(pretrained.params, rank, config.seed)
+    source = pretrained.source if rank and config.train.freeze_embeddings else None
     encoder = Encoder(pretrained.architecture, config.encoder.dropout)
-    return Model(config, segmenter, encoder, task, {"encoder": pretrained.params, "head": head})
+    return Model(config, segmenter, encoder, task, params, source=source)
+
+
+def _merged_unless_rank(model: Model, rank: int) -> Model:
+    """Adapters of another rank cannot train on, so they become part of the encoder."""
+    if "adapters" not in model.params or model.config.train.adapter_rank == rank:
+        return model
+    adapted = overlay(model.params["encoder"], model.params["adapters"])
+    params = {"encoder": replace_projections(merge_adapter, adapted), "head": model.params["head"]}
+    return replace(model, params=params, source=None)
 
 
 def _text_rules(config: Config, records: Sequence[Record], init: Model | None) -> TextRules:

@@ -1,22 +1,21 @@
 """One optimiser step, for any task."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 import optax
-from jaxtyping import Array, ArrayLike, Float, Int, PRNGKeyArray
+from jaxtyping import Array, Float, Int, PRNGKeyArray
 
-from absa_jax.config import TrainConfig
-from absa_jax.devices import has_bfloat16
-from absa_jax.encoders import Architecture
-from absa_jax.encoders.precision import Precision
+from absa_jax import devices
+from absa_jax.encoders.adapters import overlay
 from absa_jax.model import Model
 from absa_jax.task import Params
 from absa_jax.training.adversary import worst_shift
 from absa_jax.training.batches import Batch
+from absa_jax.training.optimizer import join_frozen
 
 
 class State(NamedTuple):
@@ -33,109 +32,41 @@ class State(NamedTuple):
         return self.average or self.params
 
 
-StepFunction = Callable[[State, Params, Batch], tuple[State, Float[Array, ""]]]
-
-
-def split_frozen(params: Params, config: TrainConfig) -> tuple[Params, Params]:
-    """The parameters to train, and the encoder's frozen ones."""
-    trained = dict(params["encoder"])
-    frozen = {"subwords": trained.pop("subwords")} if config.freeze_embeddings else {}
-    return params | {"encoder": trained}, frozen
-
-
-def join_frozen(trained: Params, frozen: Params) -> Params:
-    return trained | {"encoder": trained["encoder"] | frozen}
-
-
-def encoder_learning_rate(config: TrainConfig, architecture: Architecture) -> float:
-    """The configured rate, or the usual one: 1.5e-4 for MiniLM, about 4e-5 for BERT-base."""
-    if config.learning_rate != "auto":
-        return config.learning_rate
-    usual = 3e-4 if architecture.family == "t5" else 1.5e-4 * min(384 / architecture.width, 1) ** 2
-    return config.auto_rate_scale * usual
-
-
-def training_precision(config: TrainConfig) -> Precision:
-    if config.precision != "auto":
-        return config.precision
-    return "bfloat16" if jax.default_backend() == "cpu" and has_bfloat16() else "float32"
-
-
-def make_optimizer(model: Model, steps: int) -> optax.GradientTransformation:
-    """Adam on clipped gradients. The rates rise in a line, and then stay or fall in one to 0."""
-    config = model.config.train
-    warmup = max(config.warmup * steps, 1)
-
-    def share_of_peak(step: ArrayLike) -> Array:
-        falling = (steps - step) / max(steps - warmup, 1) if config.schedule == "linear" else 1
-        return jnp.minimum((step + 1) / warmup, falling).clip(max=1)
-
-    def adam(peak: float) -> optax.GradientTransformation:
-        return optax.adam(lambda step: peak * share_of_peak(step))
-
-    parts = {
-        "encoder": adam(encoder_learning_rate(config, model.encoder.architecture)),
-        "head": adam(config.head_learning_rate),
-    }
-    # The gradient of l2 * |params|^2. It is clipped with the loss's, or it would outweigh that.
-    penalty = [optax.add_decayed_weights(2 * config.l2)] if config.l2 else []
-    return optax.chain(
-        *penalty,
-        optax.clip_by_global_norm(config.clip_norm),
-        optax.partition(parts, {name: name for name in parts}),
-    )
+StepFunction = Callable[[State, Params, Sequence[Batch]], tuple[State, Float[Array, ""]]]
 
 
 def initial_state(
-    trained: Params, optimizer: optax.GradientTransformation, config: TrainConfig
+    trained: Params, optimizer: optax.GradientTransformation, keep_average: bool
 ) -> State:
-    """A state with its own copy of the parameters, since each step donates them."""
-    params = jax.tree.map(jnp.array, trained)
-    average = jax.tree.map(jnp.copy, params) if config.average_decay else None
-    return State(jnp.zeros((), jnp.int32), params, jax.jit(optimizer.init)(params), average)
+    """A state on all devices, with its own copy of the parameters, since each step donates them."""
+
+    def start(params: Params) -> State:
+        average = jax.tree.map(jnp.copy, params) if keep_average else None
+        return State(jnp.zeros((), jnp.int32), params, optimizer.init(params), average)
+
+    placement = devices.all_hosts()
+    return jax.jit(start, out_shardings=placement.everywhere)(placement.replicate(trained))
+
+
+def applied(trained: Params, frozen: Params) -> Params:
+    """The parameters as the encoder and the head take them."""
+    encoder = overlay(join_frozen(trained, frozen)["encoder"], trained.get("adapters", {}))
+    return {"encoder": encoder, "head": trained["head"]}
 
 
 def make_step(model: Model, optimizer: optax.GradientTransformation) -> StepFunction:
-    """A jitted `(state, frozen, batch) -> (state, loss)`.
+    """A jitted `(state, frozen, batches) -> (state, loss)` that sums the batches' gradients.
 
     The loss is NaN if the gradient is not finite, so one check guards the next checkpoint.
     """
-    task, config = model.task, model.config
-    encoder = model.encoder.clone(precision=training_precision(config.train))
-
-    def batch_loss(
-        trained: Params, shift: Array | None, frozen: Params, batch: Batch, key: PRNGKeyArray
-    ) -> Array:
-        params = join_frozen(trained, frozen)
-        encoder_key, *keys = jax.random.split(key, 1 + len(batch.groups))
-        vectors = encoder.encode(params["encoder"], batch.rows, encoder_key, shift)
-        total = jnp.zeros(())
-        for group, group_key in zip(batch.groups, keys, strict=True):
-            picks, sizes, inputs, targets = jax.tree.map(jnp.asarray, group)
-            losses = task.loss(params["head"], vectors[picks], sizes, inputs, targets, group_key)
-            total += jnp.where(sizes > 0, losses, 0).sum()
-        # A constant, so that an example weighs the same in a small batch as in a full one.
-        return total / config.train.batch_size
-
-    def loss_and_gradients(
-        trained: Params, frozen: Params, batch: Batch, key: PRNGKeyArray
-    ) -> tuple[Array, Params]:
-        if not config.train.adversarial:
-            return jax.value_and_grad(batch_loss)(trained, None, frozen, batch, key)
-        table = join_frozen(trained, frozen)["encoder"]["subwords"]["embedding"]
-        vectors = table[jnp.ravel(batch.rows.tokens)]
-        loss, (clean, by_shift) = jax.value_and_grad(batch_loss, (0, 1))(
-            trained, jnp.zeros_like(vectors), frozen, batch, key
-        )
-        shift = worst_shift(vectors, by_shift, batch.rows.segments, config.train.adversarial)
-        attacked = jax.grad(batch_loss)(trained, shift, frozen, batch, jax.random.fold_in(key, 1))
-        return loss, jax.tree.map(lambda one, other: (one + other) / 2, clean, attacked)
+    config = model.config
 
     def step(
-        seed: PRNGKeyArray, state: State, frozen: Params, batch: Batch
+        seed: Int[Array, ""], state: State, frozen: Params, batches: Sequence[Batch]
     ) -> tuple[State, Float[Array, ""]]:
-        key = jax.random.fold_in(seed, state.step)
-        loss, gradients = loss_and_gradients(state.params, frozen, batch, key)
+        key = jax.random.fold_in(jax.random.key(seed), state.step)
+        measure = functools.partial(_loss_and_gradients, model, state.params, frozen)
+        loss, gradients = _accumulate(measure, state.params, batches, key)
         updates, optimizer_state = optimizer.update(gradients, state.optimizer, state.params)
         params = optax.apply_updates(state.params, updates)
         # The decay starts low, so that a short run forgets its first weights.
@@ -144,5 +75,59 @@ def make_step(model: Model, optimizer: optax.GradientTransformation) -> StepFunc
         state = State(state.step + 1, params, optimizer_state, average)
         return state, jnp.where(jnp.isfinite(optax.tree.norm(gradients)), loss, jnp.nan)
 
+    jitted = devices.jit(step, donate_argnums=1, out_shardings=devices.all_hosts().everywhere)
     # As an argument, the seed stays out of the program, so a compilation cache serves all seeds.
-    return functools.partial(jax.jit(step, donate_argnums=1), jax.random.key(config.seed))
+    return functools.partial(jitted, config.seed)
+
+
+def _accumulate(
+    measure: Callable[[Batch, PRNGKeyArray], tuple[Array, Params]],
+    params: Params,
+    batches: Sequence[Batch],
+    key: PRNGKeyArray,
+) -> tuple[Array, Params]:
+    """A scan, so that only one batch's activations are in memory at a time."""
+    if len(batches) == 1:
+        return measure(batches[0], key)
+
+    def add(
+        total: tuple[Array, Params], inputs: tuple[Batch, PRNGKeyArray]
+    ) -> tuple[tuple[Array, Params], None]:
+        return optax.tree.add(total, measure(*inputs)), None
+
+    stacked = jax.tree.map(lambda *parts: jnp.stack(parts), *batches)
+    nothing = jnp.zeros(()), optax.tree.zeros_like(params)
+    return jax.lax.scan(add, nothing, (stacked, jax.random.split(key, len(batches))))[0]
+
+
+def _loss_and_gradients(
+    model: Model, trained: Params, frozen: Params, batch: Batch, key: PRNGKeyArray
+) -> tuple[Array, Params]:
+    def loss(trained: Params, shift: Array | None, key: PRNGKeyArray) -> Array:
+        return _batch_loss(model, applied(trained, frozen), batch, key, shift)
+
+    share = model.config.train.adversarial
+    if not share:
+        return jax.value_and_grad(loss)(trained, None, key)
+    table = applied(trained, frozen)["encoder"]["subwords"]["embedding"]
+    vectors = table[jnp.ravel(batch.rows.tokens)]
+    value, (clean, by_shift) = jax.value_and_grad(loss, (0, 1))(
+        trained, jnp.zeros_like(vectors), key
+    )
+    shift = worst_shift(vectors, by_shift, batch.rows.segments, share)
+    attacked = jax.grad(loss)(trained, shift, jax.random.fold_in(key, 1))
+    return value, jax.tree.map(lambda one, other: (one + other) / 2, clean, attacked)
+
+
+def _batch_loss(
+    model: Model, params: Params, batch: Batch, key: PRNGKeyArray, shift: Array | None
+) -> Float[Array, ""]:
+    encoder_key, *keys = jax.random.split(key, 1 + len(batch.groups))
+    vectors = model.encoder.encode(params["encoder"], batch.rows, encoder_key, shift)
+    head, total = model.task.precompute(params["head"]), jnp.zeros(())
+    for group, group_key in zip(batch.groups, keys, strict=True):
+        picks, sizes, inputs, targets = jax.tree.map(jnp.asarray, group)
+        losses = model.task.loss(head, vectors[picks], sizes, inputs, targets, group_key)
+        total += jnp.where(sizes > 0, losses, 0).sum()
+    # A constant, so that an example weighs the same in a small batch as in a full one.
+    return total / model.config.train.batch_size

@@ -1,0 +1,34 @@
+"""`absa export`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from absa_jax.errors import ConfigError
+from absa_jax.folders import expand_home, find_model_folder
+from absa_jax.terminal import stdout
+
+
+def export(
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A run folder or a model folder.")],
+    out: Annotated[Path, typer.Argument(metavar="OUT", help="The new model folder.")],
+    adapters_only: Annotated[
+        bool,
+        typer.Option(
+            "--adapters-only", help="Leave the encoder's weights out, and name them instead."
+        ),
+    ] = False,
+) -> None:
+    """Copy a model into a folder that needs nothing outside it, or into a small one."""
+    folder, out = find_model_folder(model), expand_home(out)
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise ConfigError(f"{out} exists. Name a new or empty folder.")
+
+    from absa_jax.bundle import load_model, save_model
+
+    loaded = load_model(folder)
+    save_model(loaded, out, adapters_only)
+    size = sum(path.stat().st_size for path in out.iterdir())
+    needs = f"the encoder {loaded.source.name}" if adapters_only and loaded.source else "nothing"
+    stdout.print(f"Wrote {out} ({size / 1e6:,.0f} MB). Outside itself it needs {needs}.")

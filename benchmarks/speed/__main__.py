@@ -1,0 +1,67 @@
+"""Times absa-jax beside its peers, on the same sentences in one run, and checks the ratios.
+
+    python benchmarks/speed [--only SECTION ...] [--model DIR ...] [--json FILE]
+
+It needs `pip install -e ".[benchmark]"` and an idle machine. It runs on a GPU if JAX has one, and
+fails if a target is missed. docs/speed.md gives the method.
+"""
+
+import argparse
+import json
+import logging
+import os
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # PyTorch shares the GPU.
+
+import chart_parsing
+import prediction
+import processes
+import training
+from measuring import describe_machine
+
+from absa_jax.allocator import keep_freed_memory
+
+SECTIONS = {
+    "prediction": prediction.measure,
+    "training": training.measure,
+    "cky": chart_parsing.measure,
+    "processes": processes.measure,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--only", action="append", choices=SECTIONS, help="May be repeated.")
+    parser.add_argument(
+        "--model",
+        action="append",
+        type=Path,
+        help="A model to time. Default: one of each family and size, trained for an epoch.",
+    )
+    parser.add_argument("--out", type=Path, default=Path("runs/speed"), help="Holds those models.")
+    parser.add_argument("--rounds", type=int, default=3, help="Each figure is the median of these.")
+    parser.add_argument("--json", type=Path, help="Also write the figures to this new file.")
+    options = parser.parse_args()
+    if options.json and options.json.exists():
+        parser.error(f"{options.json} exists. Name another file.")
+    keep_freed_memory()
+    logging.getLogger("absa_jax").setLevel(logging.ERROR)
+
+    machine, results = describe_machine(), []
+    print("; ".join(f"{name} {value}" for name, value in machine.items()))
+    models = options.model or processes.train_models(options.out)
+    for section in options.only or SECTIONS:
+        for result in SECTIONS[section](models, options.rounds):
+            print(f"\n{result}", flush=True)
+            results.append(result)
+    if options.json:
+        record = {"machine": machine, "results": [asdict(result) for result in results]}
+        options.json.write_text(json.dumps(record, indent=1), encoding="utf-8")
+    sys.exit(not all(check.is_met for result in results for check in result.checks))
+
+
+if __name__ == "__main__":
+    main()
