@@ -65,7 +65,6 @@ def save_model(model: Model, folder: Path, adapters_only: bool = False) -> None:
     )
     params = model.params | {"encoder": {}} if adapters_only else model.params
     arrays = jax.tree.map(lambda array: np.asarray(array, order="C"), params)
-    folder = folder.resolve()
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(".partial", folder.name, folder.parent) as scratch:
         draft = Path(scratch, folder.name)

@@ -24,9 +24,9 @@ def fastest_precisions() -> list[Precision]:
     It goes by the hardware and not by timing, so that one machine always gives the same answers.
     """
     if not is_cpu():
-        capability = float(getattr(jax.local_devices()[0], "compute_capability", "0") or 0)
-        has_bfloat16 = jax.default_backend() == "tpu" or capability >= 8
-        return ["bfloat16", "float32"] if has_bfloat16 else ["float32"]
+        generation = str(getattr(jax.local_devices()[0], "compute_capability", "")).split(".")[0]
+        is_before_ampere = generation.isdecimal() and int(generation) < 8
+        return ["float32"] if is_before_ampere else ["bfloat16", "float32"]
     order: list[Precision] = ["int8", "bfloat16"]
     if jax.__version_info__ < (0, 12):  # Its int8 kernel is slower than its bfloat16 one.
         order.reverse()
@@ -54,6 +54,22 @@ class Placement:
 
     def replicate(self, tree: Any) -> Any:
         return jax.tree.map(functools.partial(_place, sharding=self.everywhere), tree)
+
+    def on_each_slice(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        """`function(params, *batch)`, for which no device waits on another."""
+
+        def sliced(params: Any, *batch: Any) -> Any:
+            specs = self.everywhere.spec, *[self._sliced.spec] * len(batch)
+            mapped = jax.shard_map(
+                function,
+                mesh=self._sliced.mesh,
+                in_specs=specs,
+                out_specs=self._sliced.spec,
+                check_vma=False,
+            )
+            return mapped(params, *batch)
+
+        return function if self.count == 1 else sliced
 
     def shard(self, tree: Any) -> Any:
         """Each host hands over only the slices of its own devices."""

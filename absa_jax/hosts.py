@@ -15,6 +15,9 @@ from absa_jax.data import jsonl
 from absa_jax.errors import AbsaError, ConfigError
 from absa_jax.schema import Record
 
+_PATIENCE_SECONDS = 60
+"""How long a process that has ended, or failed by itself, waits before it stops the others."""
+
 
 def connect(coordinator: str, processes: int, process: int) -> None:
     """Joins the other processes, of which the first listens at `coordinator`, as `host:port`."""
@@ -23,6 +26,7 @@ def connect(coordinator: str, processes: int, process: int) -> None:
         processes,
         process,
         cluster_detection_method="deactivate",
+        shutdown_timeout_seconds=_PATIENCE_SECONDS,
         # JAX would listen on every interface.
         coordinator_bind_address=os.environ.get("JAX_COORDINATOR_BIND_ADDRESS", coordinator),
     )
@@ -33,7 +37,14 @@ def connect_in_slurm() -> None:
     """Joins the other tasks of this `srun`."""
     if "SLURM_STEP_NODELIST" not in os.environ:
         raise ConfigError("This is not a task of a Slurm job. Start it with srun, or drop --slurm.")
-    jax.distributed.initialize(cluster_detection_method="slurm")
+    # JAX gives each task the one GPU of its rank, even if the task is meant to have all it sees.
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES", "").count(",") + 1
+    has_node = os.environ.get("SLURM_NTASKS") == os.environ.get("SLURM_STEP_NUM_NODES")
+    jax.distributed.initialize(
+        local_device_ids=list(range(visible)) if has_node or visible == 1 else None,
+        cluster_detection_method="slurm",
+        shutdown_timeout_seconds=_PATIENCE_SECONDS,
+    )
     _greet()
 
 
@@ -53,9 +64,13 @@ def is_first() -> bool:
     return jax.process_index() == 0
 
 
+def is_alone() -> bool:
+    return jax.process_count() == 1
+
+
 def gather(value: Any) -> list[Any]:
     """Every process's `value`, which is anything that JSON can hold."""
-    if jax.process_count() == 1:
+    if is_alone():
         return [value]
     encoded = json.dumps(value).encode()
     longest = int(multihost_utils.process_allgather(np.int32(len(encoded))).max())

@@ -1,5 +1,6 @@
 """Chooses the precision that a model predicts in, and converts its weights to that."""
 
+import logging
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import get_args
@@ -14,6 +15,8 @@ from absa_jax.encoders.int8 import quantize
 from absa_jax.errors import ConfigError, suggest
 from absa_jax.model import Model
 from absa_jax.task import Params
+
+log = logging.getLogger(__name__)
 
 TOLERANCE = 0.003
 """How far below float32's a precision's dev score may be, for `auto` to take it."""
@@ -35,6 +38,8 @@ def ready_to_predict(model: Model, choice: PrecisionChoice) -> Model:
     precision, place = choose_precision(choice, model.dev_scores), devices.this_host().replicate
     weights = overlay(model.params["encoder"], model.params.get("adapters", {}))
     if precision == "int8":
+        if "calibration" not in model.params:
+            log.warning("This model was not calibrated for int8, which may cost it a point or two.")
         weights = overlay(weights, model.params.get("calibration", {}))
     # One projection at a time, so that there is never a second whole copy on the host.
     weights = replace_projections(lambda p: place(CONVERT[precision](merge_adapter(p))), weights)

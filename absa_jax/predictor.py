@@ -2,9 +2,8 @@
 
 import functools
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple, TypeVar
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import jax
 import numpy as np
@@ -16,16 +15,15 @@ from absa_jax.encoders.staged import StagedEncoder
 from absa_jax.model import Model
 from absa_jax.packing import plan_calls
 from absa_jax.schema import Record
-from absa_jax.streams import overlapped, read_ahead
+from absa_jax.streams import read_ahead
 from absa_jax.task import Example, Features, Params, PyTree
-
-T = TypeVar("T")
-R = TypeVar("R")
+from absa_jax.threads import Crew
 
 _TOKENS_PER_CALL = 1024
 """For a processor: more would not fit its cache."""
 _CALLS_PER_WINDOW = 16
-_CALLS_AT_ONCE = 2
+_WIDEST_WINDOW = 65_536
+"""Its vectors all pass through the host's memory."""
 _ACCELERATOR_SCALE = 8
 
 
@@ -45,10 +43,11 @@ class Predictor:
         self._task = model.task
         self._placement = devices.this_host()
         self._scale = 1 if devices.is_cpu() else _ACCELERATOR_SCALE
+        self._tokens_per_call = _TOKENS_PER_CALL * self._scale
         # Rounding magnifies a difference in the last bit until it can change an answer.
         self._rounds = model.encoder.precision != "float32"
         self._encode = StagedEncoder(model.encoder)
-        self._predict = devices.jit(model.task.predict)
+        self._predict = devices.jit(self._placement.on_each_slice(model.task.predict))
 
     def __call__(self, params: Params, records: Iterable[Record]) -> Iterator[Record]:
         """Lazily, one prediction for each record, in order."""
@@ -61,27 +60,32 @@ class Predictor:
         self, params: Params, featurized: Iterable[Features]
     ) -> Iterator[tuple[Features, list[PyTree]]]:
         """Lazily, the head's output for each example of each record."""
-        limit = _CALLS_PER_WINDOW * _TOKENS_PER_CALL * self._scale * self._placement.count
+        limit = min(
+            _CALLS_PER_WINDOW * self._tokens_per_call * self._placement.count, _WIDEST_WINDOW
+        )
         windows = read_ahead(featurized, _count_tokens, limit)
-        for window, outputs in overlapped(functools.partial(self._run_window, params), windows):
-            for features in window:
-                yield features, list(itertools.islice(outputs, len(features.examples)))
+        with Crew() as crew:
+            run = functools.partial(self._run_window, crew, params)
+            for window, outputs in crew.overlapped(run, windows):
+                for features in window:
+                    yield features, list(itertools.islice(outputs, len(features.examples)))
 
-    def _run_window(self, params: Params, window: Sequence[Features]) -> Iterator[PyTree]:
+    def _run_window(
+        self, crew: Crew, params: Params, window: Sequence[Features]
+    ) -> Iterator[PyTree]:
         examples = [example for features in window for example in features.examples]
         if not examples:
             return iter(())
-        vectors, starts = self._run_encoder(params["encoder"], examples)
-        return iter(self._run_head(params["head"], examples, vectors, starts))
+        vectors, starts = self._run_encoder(crew, params["encoder"], examples)
+        return iter(self._run_head(crew, params["head"], examples, vectors, starts))
 
     def _run_encoder(
-        self, params: Params, examples: Sequence[Example]
+        self, crew: Crew, params: Params, examples: Sequence[Example]
     ) -> tuple[Float[np.ndarray, "tokens width"], dict[int, int]]:
         lengths = [len(example.tokens) for example in examples]
         starts: dict[int, int] = {}
         batches, offset = [], 0
-        tokens, count = _TOKENS_PER_CALL * self._scale, self._placement.count
-        for call in plan_calls(lengths, tokens, count, same_bits=self._rounds):
+        for call in plan_calls(lengths, self._tokens_per_call, self._placement.count, self._rounds):
             rows, local_starts = batching.pack(examples, call.rows, call.length)
             batches.append(rows)
             starts |= {index: offset + start for index, start in local_starts.items()}
@@ -90,10 +94,11 @@ class Predictor:
         def encode(rows: Rows) -> np.ndarray:
             return np.asarray(self._encode(params, self._placement.shard(rows)))
 
-        return np.concatenate(_side_by_side(encode, batches)), starts
+        return np.concatenate(crew.in_pairs(encode, batches)), starts
 
     def _run_head(
         self,
+        crew: Crew,
         params: Params,
         examples: Sequence[Example],
         vectors: Float[np.ndarray, "tokens width"],
@@ -110,7 +115,7 @@ class Predictor:
             }
 
         outputs: dict[int, PyTree] = {}
-        for some in _side_by_side(predict, list(self._plan_head(examples))):
+        for some in crew.in_pairs(predict, list(self._plan_head(examples))):
             outputs |= some
         return [outputs[index] for index in range(len(examples))]
 
@@ -123,14 +128,6 @@ class Predictor:
             slots *= self._placement.count
             for first in range(0, len(members), slots):
                 yield _HeadCall(members[first : first + slots], slots, size)
-
-
-def _side_by_side(run: Callable[[T], R], calls: Sequence[T]) -> list[R]:
-    """One call's small steps leave cores idle, which another can use, if only to compile."""
-    if len(calls) == 1:
-        return [run(calls[0])]
-    with ThreadPoolExecutor(_CALLS_AT_ONCE) as pool:
-        return list(pool.map(run, calls))
 
 
 def _count_tokens(features: Features) -> int:

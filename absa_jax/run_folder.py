@@ -80,7 +80,8 @@ def check(folder: Path, identity: dict[str, Any]) -> None:
         raise TrainingError(
             f"{folder} is in use and is not a run's folder. Give --out a new or empty folder."
         ) from None
-    stored = Config().settings() | stored  # A setting that is newer than the run had its default.
+    # A setting that is newer than the run had its default, but a run before adapters had none.
+    stored = Config().settings() | {"train.adapter_rank": 0} | stored
     differences = [
         f"{key} is {stored.get(key)} there and {value} here"
         for key, value in identity.items()

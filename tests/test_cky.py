@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import sys
 
 import jax
 import jax.numpy as jnp
@@ -10,6 +11,7 @@ import pytest
 
 from absa_jax.config import GrammarConfig
 from absa_jax.opinion_tree import (
+    ChartGrammar,
     Grammar,
     Label,
     LabelSet,
@@ -150,3 +152,21 @@ def test_scores_of_the_wrong_shape_are_refused():
         cky(jnp.zeros((7, grammar.labels)), np.int32(3), grammar)
     with pytest.raises(ValueError, match="labels"):
         cky(jnp.zeros((6, 2)), np.int32(3), grammar)
+
+
+def test_an_empty_batch_gives_no_trees():
+    grammar = ChartGrammar(1, 1)
+    scores = jnp.zeros((0, 6, grammar.labels))
+    assert cky(scores, np.zeros(0, int), grammar).label.shape == (0, 3, 2)
+
+
+def test_a_chart_that_grows_in_stages_gives_the_trees_of_one_that_does_not(monkeypatch):
+    grammar, random = ChartGrammar(2, 2, 2, bi_implicit=True), np.random.default_rng(0)
+    scores = random.standard_normal((8, 45 * 46 // 2, grammar.labels), np.float32) - 1.5
+    scores[..., 0] += 3
+    lengths = random.integers(20, 46, 8)
+    staged = jax.jit(lambda: cky(jnp.asarray(scores), lengths, grammar))()
+    monkeypatch.setattr(sys.modules["absa_jax.opinion_tree.cky"], "_STAGES", 1)
+    whole = jax.jit(lambda: cky(jnp.asarray(scores), lengths, grammar))()
+    jax.tree.map(np.testing.assert_array_equal, staged, whole)
+    assert (staged.label[:, 23:] >= 0).any()

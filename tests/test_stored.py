@@ -13,7 +13,7 @@ def test_a_stored_model_predicts_what_it_did(version):
     folder = ROOT / f"tests/stored/model-v{version}"
     expected = read_records(folder.with_suffix(".jsonl"))
     assert any(record.opinions for record in expected)
-    assert list(absa_jax.load(folder).predict(expected)) == expected
+    assert list(absa_jax.load(folder, "float32").predict(expected)) == expected
 
 
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
@@ -22,7 +22,7 @@ def test_a_stored_polarity_model_gives_the_probabilities_that_it_did(version):
     expected = Treebank(folder.with_suffix(".conllu")).attach(
         read_records(folder.with_suffix(".jsonl"))
     )
-    predicted = absa_jax.load(folder).predict(expected)
+    predicted = absa_jax.load(folder, "float32").predict(expected)
     ours, stored = (
         [o.probabilities for r in side for o in r.opinions] for side in (predicted, expected)
     )

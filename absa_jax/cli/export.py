@@ -22,8 +22,8 @@ def export(
 ) -> None:
     """Copy a model into a folder that needs nothing outside it, or into a small one."""
     folder, out = find_model_folder(model), expand_home(out)
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise ConfigError(f"{out} exists. Name a new or empty folder.")
+    if out.exists():
+        raise ConfigError(f"{out} exists. Name a new folder.")
 
     from absa_jax.bundle import load_model, save_model
 

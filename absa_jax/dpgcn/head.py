@@ -111,7 +111,8 @@ class DPGCN(nn.Module):
             groups = jnp.zeros_like(groups)
         if not config.dependency_types:
             graph = graph._replace(types=jnp.zeros_like(graph.types))
-        scorer = self.get_variable("params", "scorer")  # A training step makes it once for all.
+        # A training step makes it once, for all its sizes.
+        scorer: Array | None = self.get_variable("params", "scorer")
         if scorer is None and alpha is not None:
             scorer = edge_scorer(alpha, matrices)
 

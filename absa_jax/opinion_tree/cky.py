@@ -54,6 +54,17 @@ _STAGES = 4
 _SHORTEST_STAGE = 20
 
 
+class _Chart(NamedTuple):
+    lefts: Float[Array, "split 4 start batch"]
+    """For each product, the best run from a start that a term at the split may follow."""
+    runs: Float[Array, "3 start batch"]
+    """The best run of each kind up to the current word, irrelevant words after it included."""
+    roots: Float[Array, "start batch"]
+    """The best parse of the words before each start."""
+    root: Float[Array, " batch"]
+    """The same before the current word."""
+
+
 class _Clauses(NamedTuple):
     """The children of the root."""
 
@@ -81,7 +92,7 @@ def cky(
     terms = _trace_terms(clauses, spans, rules)
     start, role = (jnp.stack(pair).transpose(2, 1, 0) for pair in zip(clauses, terms, strict=True))
     tree = _label(scores, start, role, grammar)
-    return jax.tree.map(lambda part: part.reshape(*batch, -1, 2), tree)
+    return jax.tree.map(lambda part: part.reshape(*batch, *part.shape[1:]), tree)
 
 
 def _best_per_role(
@@ -114,8 +125,7 @@ def _fill(
     products = [(ASPECTS, ASPECT), (OPINIONS, OPINION), (BOTH, ASPECT), (BOTH, OPINION)]
     extended = [[rule.run for rule in rules if (rule.parent, rule.term) == p] for p in products]
 
-    def add_word(carry: tuple[Array, ...], word: Any) -> tuple[tuple[Array, ...], Any]:
-        # `runs[kind, start]` is the best run up to this word, irrelevant words after it included.
+    def add_word(carry: _Chart, word: Array) -> tuple[_Chart, tuple[Array, Array]]:
         lefts, runs, roots, root = carry
         size = len(roots)
         column = spans[word, :, :size]
@@ -131,7 +141,7 @@ def _fill(
         options = [roots + ending_here[BOTH] + column[QUAD], roots + column[LONE]]
         best, choice = _best(jnp.concatenate(options))
         role = jnp.where(best > root, jnp.where(choice < size, QUAD, LONE), EMPTY)
-        carry = lefts, jnp.maximum(runs, ending_here), roots, jnp.maximum(root, best)
+        carry = _Chart(lefts, jnp.maximum(runs, ending_here), roots, jnp.maximum(root, best))
         return carry, (choice % size, role)
 
     def grown(table: Array, *shape: int) -> Array:
@@ -139,12 +149,13 @@ def _fill(
         return jnp.pad(table, added, constant_values=-jnp.inf)
 
     zeros = functools.partial(jnp.zeros, dtype=spans.dtype)
-    carry: tuple[Array, ...] = zeros((0, 4, 0, 0)), zeros((3, 0, 0)), zeros((0, 0)), zeros(batch)
+    carry = _Chart(zeros((0, 4, 0, 0)), zeros((3, 0, 0)), zeros((0, 0)), zeros(batch))
     found = []
     for stage in np.array_split(np.arange(words), np.clip(words // _SHORTEST_STAGE, 1, _STAGES)):
         (lefts, runs, roots, root), size = carry, int(stage[-1]) + 1
-        tables = grown(lefts, size, 4, size, batch), grown(runs, 3, size, batch)
-        carry, some = lax.scan(add_word, (*tables, grown(roots, size, batch), root), stage)
+        lefts, runs = grown(lefts, size, 4, size, batch), grown(runs, 3, size, batch)
+        carry = _Chart(lefts, runs, grown(roots, size, batch), root)
+        carry, some = lax.scan(add_word, carry, jnp.asarray(stage))
         found.append(some)
     return jax.tree.map(lambda *parts: jnp.concatenate(parts), *found)
 
@@ -189,7 +200,7 @@ def _trace_terms(
         # `run` is what the current Q still holds in the words before `boundary`.
         (run, boundary), (word, q_ends, pointers) = carry, step
         run = jnp.where(q_ends, BOTH, run)
-        rule, split, gains = (jnp.choose(run, list(some), mode="clip") for some in pointers)
+        rule, split, gains = (lax.select_n(jnp.minimum(run, BOTH), *some) for some in pointers)
         ends = q_ends | ((word < boundary) & (run != NOTHING) & gains)
         run = jnp.where(ends, jnp.asarray(left_runs)[rule], run)
         role = jnp.where(ends, jnp.asarray(terms)[rule], EMPTY)

@@ -96,6 +96,6 @@ def _score(cell: Cell, split: str, folder: Path, data_dir: Path | None) -> Score
     from absa_jax.bundle import load_model
 
     gold = data.labels_for(cell.config.task, cell.load(split, data_dir))
-    predicted = list(Analyzer(load_model(folder)).predict(gold))
+    predicted = list(Analyzer(load_model(folder), "float32").predict(gold))
     jax.clear_caches()  # No later run uses this one's programs.
     return metrics.overall(gold, predicted, cell.config.task).to_dict()

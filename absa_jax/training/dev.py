@@ -3,7 +3,9 @@
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any, get_args
+from typing import Any
+
+import jax
 
 from absa_jax import batching, devices, hosts, metrics
 from absa_jax.config import Precision
@@ -18,6 +20,7 @@ from absa_jax.task import Example, Params
 
 log = logging.getLogger(__name__)
 
+_NARROW: tuple[Precision, ...] = ("bfloat16", "int8")
 _CALIBRATION_TOKENS = 4096
 _TOKENS_PER_CALL = 1024
 
@@ -37,7 +40,12 @@ class DevScorer:
 def with_precisions(model: Model, examples: Sequence[Example], dev: Sequence[Record]) -> Model:
     """A copy that is calibrated for int8 on `examples`, and knows each precision's dev score."""
     model = replace(model, params=model.params | {"calibration": _calibrate(model, examples)})
-    headlines = {precision: _score(model, precision, dev) for precision in get_args(Precision)}
+    headlines: dict[Precision, metrics.Headline] = {"float32": _score(model, "float32", dev)}
+    for precision in _NARROW:
+        try:
+            headlines[precision] = _score(model, precision, dev)
+        except jax.errors.JaxRuntimeError as error:  # The trained model must still be saved.
+            log.warning(f"This device cannot run {precision}, so auto will not take it: {error}")
     scores = {precision: headline.value for precision, headline in headlines.items()}
     listed = ", ".join(f"{100 * score:.1f} in {precision}" for precision, score in scores.items())
     name, chosen = headlines["float32"].name, choose_precision("auto", scores)

@@ -25,6 +25,8 @@ from absa_jax.training.stepper import Stepper
 
 log = logging.getLogger(__name__)
 
+_STEPS_BETWEEN_CLOCKS = 16
+"""Hosts must agree on when to save, and asking each other takes time."""
 _copy = jax.jit(lambda params: jax.tree.map(jax.numpy.copy, params))
 
 
@@ -55,7 +57,8 @@ def _run(
             if step % stepper.steps_per_epoch == 0:
                 _end_epoch(stepper, progress, score, step)
                 monitor.epoch_done(progress.epochs, stepper.epochs)
-            is_due = any(hosts.gather(time.monotonic() - saved_at >= interval))
+            may_ask = hosts.is_alone() or step % _STEPS_BETWEEN_CLOCKS == 0
+            is_due = may_ask and any(hosts.gather(time.monotonic() - saved_at >= interval))
             # The first epoch is always saved, so that a full disk shows early.
             if is_due or step in (stepper.steps_per_epoch, stepper.total_steps):
                 release_freed_memory()

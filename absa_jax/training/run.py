@@ -87,6 +87,7 @@ def _claiming(out: Path, identity: dict[str, Any]) -> Iterator[None]:
 
 def _fit(model: Model, examples: Sequence[Example], dev: Sequence[Record], out: Path) -> Model:
     stepper, frozen = Stepper(model, examples), split_frozen(model.params, model.config.train)[1]
+    log.info(f"{stepper}.")
     model.params.clear()  # A base encoder's starting weights take 400 MB.
     return replace(model, params=join_frozen(fit(stepper, dev, out), frozen))
 

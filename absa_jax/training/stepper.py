@@ -12,7 +12,7 @@ from absa_jax.precision import CONVERT
 from absa_jax.task import Example
 from absa_jax.training import step
 from absa_jax.training.batches import Batches
-from absa_jax.training.optimizer import make_optimizer, split_frozen
+from absa_jax.training.optimizer import encoder_learning_rate, make_optimizer, split_frozen
 
 _MOST_AUTO_EPOCHS = 10
 _TOKENS_PER_PASS = 768
@@ -44,6 +44,16 @@ class Stepper:
         optimizer = make_optimizer(model, self.total_steps)
         self.state = step.initial_state(trained, optimizer, keep_average=config.average_decay > 0)
         self._step = step.make_step(self.model, optimizer)
+
+    def __str__(self) -> str:
+        config, encoder = self.model.config.train, self.model.encoder
+        rank, count = config.adapter_rank, self._placement.count
+        trained = f"adapters of rank {rank}" if rank else "the encoder's own weights"
+        rate = encoder_learning_rate(config, encoder.architecture, for_adapters=rank > 0)
+        return (
+            f"{self.total_steps:,} steps train {trained} at a rate of {rate:.2g}, "
+            f"in {encoder.precision} on {count} device{'s' * (count > 1)}"
+        )
 
     def losses(self) -> Iterator[float]:
         """Takes the remaining steps. Each next batch is built while the device works."""

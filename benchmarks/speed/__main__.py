@@ -8,11 +8,14 @@ fails if a target is missed. docs/speed.md gives the method.
 
 import argparse
 import json
-import logging
+import multiprocessing
 import os
 import sys
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # PyTorch shares the GPU.
 
@@ -20,9 +23,7 @@ import chart_parsing
 import prediction
 import processes
 import training
-from measuring import describe_machine
-
-from absa_jax.allocator import keep_freed_memory
+from measuring import describe_machine, run_section
 
 SECTIONS = {
     "prediction": prediction.measure,
@@ -47,20 +48,23 @@ def main() -> None:
     options = parser.parse_args()
     if options.json and options.json.exists():
         parser.error(f"{options.json} exists. Name another file.")
-    keep_freed_memory()
-    logging.getLogger("absa_jax").setLevel(logging.ERROR)
 
-    machine, results = describe_machine(), []
+    sections, results = options.only or list(SECTIONS), []
+    models = options.model or ([] if sections == ["cky"] else processes.train_models(options.out))
+    machine = _in_a_new_process(describe_machine)
     print("; ".join(f"{name} {value}" for name, value in machine.items()))
-    models = options.model or processes.train_models(options.out)
-    for section in options.only or SECTIONS:
-        for result in SECTIONS[section](models, options.rounds):
-            print(f"\n{result}", flush=True)
-            results.append(result)
+    for section in sections:
+        results += _in_a_new_process(run_section, SECTIONS[section], models, options.rounds)
     if options.json:
         record = {"machine": machine, "results": [asdict(result) for result in results]}
         options.json.write_text(json.dumps(record, indent=1), encoding="utf-8")
     sys.exit(not all(check.is_met for result in results for check in result.checks))
+
+
+def _in_a_new_process(function: Callable[..., Any], *arguments: object) -> Any:
+    """No section inherits another's threads, memory or allocator settings."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
 
 
 if __name__ == "__main__":

@@ -1,11 +1,12 @@
 """Timing in turns, and what a measurement reports."""
 
 import importlib.metadata
+import logging
 import os
 import platform
 import statistics
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 import jax
@@ -47,6 +48,16 @@ class Result:
     def __str__(self) -> str:
         figures = (f"  {value:10,.2f}  {name}" for name, value in self.figures.items())
         return "\n".join([self.title, *figures, *(f"  {check}" for check in self.checks)])
+
+
+def run_section(measure: Callable[..., Iterable[Result]], *arguments: object) -> list[Result]:
+    """Prints each result as it comes."""
+    logging.getLogger("absa_jax").setLevel(logging.ERROR)
+    results = []
+    for result in measure(*arguments):
+        print(f"\n{result}", flush=True)
+        results.append(result)
+    return results
 
 
 def seconds(job: Job) -> float:

@@ -78,11 +78,12 @@ def generator_peers() -> list[Peer]:
     tokenizer = transformers.AutoTokenizer.from_pretrained(GENERATOR).backend_tokenizer
     model = transformers.T5ForConditionalGeneration.from_pretrained(GENERATOR).eval()
     length = {"min_new_tokens": _GENERATED_TOKENS, "max_new_tokens": _GENERATED_TOKENS}
+    tokens_per_batch = 4096 if devices.is_cpu() else 65_536
 
     def peer(dtype: torch.dtype) -> Peer:
         generate = copy.deepcopy(model).to(torch_device(), dtype).generate
         run = _on_device(lambda **inputs: generate(**inputs, **length, do_sample=False))
-        return Peer(f"T5-base generating, {short_name(dtype)}", tokenizer, run, 4096)
+        return Peer(f"T5-base generating, {short_name(dtype)}", tokenizer, run, tokens_per_batch)
 
     return [peer(dtype) for dtype in torch_dtypes()]
 

@@ -1,9 +1,12 @@
 """Prediction, from text to records, beside the peers and the hardware's limit."""
 
 import functools
+import os
+import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import get_args
+from unittest import mock
 
 import jax
 import jax.numpy as jnp
@@ -27,13 +30,16 @@ _LIMIT = "The limit in float32"
 
 def measure(folders: Sequence[Path], rounds: int) -> Iterator[Result]:
     for folder in folders:
-        yield from _Contest(load_model(folder), rounds).results()
+        with tempfile.TemporaryDirectory() as cache:
+            with mock.patch.dict(os.environ, ABSA_JAX_CACHE=cache):
+                model = load_model(folder)
+            yield from _Contest(model, Path(cache), rounds).results()
         jax.clear_caches()
 
 
 class _Contest:
-    def __init__(self, model: Model, rounds: int) -> None:
-        self._model, self._rounds = model, rounds
+    def __init__(self, model: Model, parse_cache: Path, rounds: int) -> None:
+        self._model, self._parse_cache, self._rounds = model, parse_cache, rounds
         self._ours = {f"absa-jax {p}": Analyzer(model, p) for p in get_args(Precision)}
         self._auto = f"absa-jax {choose_precision('auto', model.dev_scores)}"
         self._title = f"{model.config.task} on {model.config.encoder.name}; auto is {self._auto}"
@@ -57,6 +63,8 @@ class _Contest:
         texts = list(map(workloads.with_aspect, records))
         jobs = {name: warmed(_piping(ours, records)) for name, ours in self._ours.items()}
         jobs |= {peer.name: functools.partial(peer, texts) for peer in peers}
+        if self._model.config.task == "polarity":
+            jobs[f"{self._auto}, parsing too"] = self._with_no_parses(jobs[self._auto])
         jobs[_LIMIT], matmul_flops = _matmuls(self._model)
         found = rates(jobs, len(records), self._rounds)
         found[_LIMIT] *= matmul_flops / _encoder_flops(self._model, records)
@@ -66,6 +74,14 @@ class _Contest:
         return Result(
             f"{name} ({len(records):,}), sentences a second: {self._title}", found, checks
         )
+
+    def _with_no_parses(self, job: Job) -> Job:
+        def forgetful() -> None:
+            for path in self._parse_cache.iterdir():
+                path.unlink()
+            job()
+
+        return forgetful
 
     def _compare(self, found: dict[str, float]) -> Iterator[Check]:
         is_narrow = len(devices.fastest_precisions()) > 1
@@ -94,8 +110,14 @@ class _Contest:
         return Result(f"One at a time, sentences a second: {self._title}", found, [check])
 
     def _against_generating(self) -> Result:
-        few = [record.text for record in self._file[:_GENERATED_SENTENCES]]
-        jobs = {peer.name: functools.partial(peer, few) for peer in generator_peers()}
+        few = [
+            record.text
+            for record in self._file[: _GENERATED_SENTENCES if devices.is_cpu() else None]
+        ]
+        jobs = {}
+        for peer in generator_peers():
+            peer(few[:2])
+            jobs[peer.name] = functools.partial(peer, few)
         name = min(jobs, key=lambda name: seconds(jobs[name]))
         jobs = {self._auto: _piping(self._ours[self._auto], self._file), name: jobs[name]}
         taken = median_seconds(jobs, self._rounds)
@@ -116,7 +138,7 @@ def _matmuls(model: Model) -> tuple[Job, float]:
     """Large float32 matmuls of the encoder's shape and nothing else, and their FLOPs."""
     a, tokens = model.encoder.architecture, 2048 if devices.is_cpu() else 65_536
     x, kernel = jnp.ones((tokens, a.width)), jnp.ones((a.width, a.feed_forward_size))
-    flops, multiply = 2 * tokens * kernel.size, jax.jit(jnp.matmul)
+    flops, multiply = 2 * tokens * kernel.size, devices.jit(jnp.matmul)
     repeats = max(int(5e11 / flops), 20)
 
     def job() -> None:

@@ -28,6 +28,8 @@ _PIPE = """
 import itertools, json, sys, time
 import absa_jax
 model, texts = absa_jax.load(sys.argv[1]), json.load(open(sys.argv[2]))
+texts = [text if isinstance(text, str) else tuple(text) for text in texts]
+list(model.pipe(texts))
 start = time.perf_counter()
 for record in model.pipe(itertools.islice(itertools.cycle(texts), int(sys.argv[3]))):
     json.dumps(record.to_dict())
@@ -50,10 +52,9 @@ def measure(folders: Sequence[Path], rounds: int) -> Iterator[Result]:
         model = load_model(folder)
         is_base, config = model.encoder.architecture.width >= 768, model.config
         yield _first_answer(folder, config, max(rounds, 5), is_judged=not is_base)
-        if config.task == "quad" and sys.platform == "linux" and devices.is_cpu():
-            yield _growth(folder, config, 500 if is_base else 2000)
-            if is_base:
-                yield _training_memory(config.encoder.name)
+        if is_base and sys.platform == "linux" and devices.is_cpu():
+            yield _growth(folder, config)
+            yield _training_memory(config)
 
 
 def _first_answer(folder: Path, config: Config, rounds: int, is_judged: bool) -> Result:
@@ -68,10 +69,13 @@ def _first_answer(folder: Path, config: Config, rounds: int, is_judged: bool) ->
     return Result(title, found, [check])
 
 
-def _growth(folder: Path, config: Config, count: int) -> Result:
+def _growth(folder: Path, config: Config) -> Result:
+    count = 800 if config.task == "quad" else 400
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "texts.json")
-        path.write_text(json.dumps([record.text for record in workloads.sentences("quad", count)]))
+        path.write_text(
+            json.dumps([*map(workloads.with_aspect, workloads.sentences(config.task, count))])
+        )
         (short, low), (long, high) = (
             _with_peak(_PIPE, folder, path, size) for size in (count, 10 * count)
         )
@@ -83,19 +87,20 @@ def _growth(folder: Path, config: Config, count: int) -> Result:
         Check("GB", high / _GIGABYTE, under=1.5),
     ]
     return Result(
-        f"A large file from Python, compiling too: {config.encoder.name}", figures, checks
+        f"A large file from Python: {config.task} on {config.encoder.name}", figures, checks
     )
 
 
-def _training_memory(encoder: str) -> Result:
+def _training_memory(config: Config) -> Result:
+    task, encoder = config.task, config.encoder.name
     with tempfile.TemporaryDirectory() as scratch:
-        peak = _with_peak(_TRAIN, *_training("quad", encoder, Path(scratch, "run")))[-1]
+        peak = _with_peak(_TRAIN, *_training(task, encoder, Path(scratch, "run")))[-1]
     check = Check("GB", peak / _GIGABYTE, under=4)
-    return Result(f"The peak of a training run: quad on {encoder}", {}, [check])
+    return Result(f"The peak of a training run: {task} on {encoder}", {}, [check])
 
 
 def _training(task: str, encoder: str, out: Path) -> list[object]:
-    recipe = "--task", task, "--domain", "restaurant", "--set", "train.epochs=1"
+    recipe = "--task", task, "--domain", "rest15", "--set", "train.epochs=1"
     return ["train", *recipe, "--encoder", encoder, "--out", out]
 
 

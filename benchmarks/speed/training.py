@@ -19,6 +19,7 @@ from measuring import (
 )
 
 from absa_jax import data, devices
+from absa_jax.allocator import keep_freed_memory
 from absa_jax.bundle import load_model
 from absa_jax.config import Config
 from absa_jax.schema import Record
@@ -26,17 +27,19 @@ from absa_jax.training.start import initial_model
 from absa_jax.training.stepper import Stepper
 
 _OURS = "absa-jax, the default recipe"
+_WHOLE = "absa-jax, all weights"
 _TAGS = 5
 
 
 def measure(folders: Sequence[Path], rounds: int) -> Iterator[Result]:
+    keep_freed_memory()  # As `absa train` does. PyTorch gains from it too.
     records = data.load_benchmark("quad", "restaurant", "train")
     configs = [load_model(folder).config for folder in folders]
     steps = 8 if devices.is_cpu() else 100
     for name in dict.fromkeys(config.encoder.name for config in configs if config.task == "quad"):
         config = Config().updated({"encoder.name": name, "train.epochs": 1000})
         whole, rank = config.updated({"train.adapter_rank": 0}), config.train.adapter_rank
-        ours = {_OURS: _stepper(config, records), "absa-jax, all weights": _stepper(whole, records)}
+        ours = {_OURS: _stepper(config, records), _WHOLE: _stepper(whole, records)}
         jobs = {label: _stepping(stepper, steps) for label, stepper in ours.items()}
         dtypes = {f"PyTorch {short_name(dtype)}, all weights": dtype for dtype in torch_dtypes()}
         jobs |= {peer: _pytorch(whole, records, steps, dtype) for peer, dtype in dtypes.items()}
@@ -49,7 +52,8 @@ def measure(folders: Sequence[Path], rounds: int) -> Iterator[Result]:
         best, target = max(found[peer] for peer in dtypes), 3 if devices.is_cpu() else 2
         checks = [
             Check("Over PyTorch's best on all weights", found[_OURS] / best, target),
-            Check("Over PyTorch with adapters", found[_OURS] / found[adapted]),
+            Check("Both with adapters", found[_OURS] / found[adapted]),
+            Check("Both on all weights", found[_WHOLE] / best),
         ]
         yield Result(f"Training, sentences a second: quad on {name}", found, checks)
 
