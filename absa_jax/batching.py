@@ -1,6 +1,5 @@
 """Lays sentences out twice: packed into rows for the encoder, grouped by size for the head."""
 
-import heapq
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -37,20 +36,6 @@ def by_row_class(examples: Sequence[Example]) -> dict[int, list[int]]:
         limit = next(limit for limit in _ROW_CLASSES if len(example.tokens) <= limit)
         classes.setdefault(limit, []).append(index)
     return classes
-
-
-def deal(lengths: Sequence[int], rows: int) -> list[list[int]]:
-    """Shares indices among `rows`: the longest first, each to the emptiest row.
-
-    The rows come out almost equally full, and each has much the same mix of lengths.
-    """
-    dealt: list[list[int]] = [[] for _ in range(rows)]
-    loads = [(0, row) for row in range(rows)]
-    for index in sorted(range(len(lengths)), key=lambda index: -lengths[index]):
-        load, row = loads[0]
-        dealt[row].append(index)
-        heapq.heapreplace(loads, (load + lengths[index], row))
-    return dealt
 
 
 def pack(

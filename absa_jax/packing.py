@@ -1,4 +1,4 @@
-"""Plans the encoder's calls for prediction: full rows, in few shapes."""
+"""Decides which sentences share a row, so that rows are full and their shapes are few."""
 
 import bisect
 from collections.abc import Iterator, Sequence
@@ -22,13 +22,15 @@ class Call(NamedTuple):
 def plan_calls(
     lengths: Sequence[int], tokens_per_call: int, devices: int, same_bits: bool = True
 ) -> Iterator[Call]:
-    """Calls that hold each sentence once, with as many rows for each device.
+    """Prediction's calls, which hold each sentence once, with as many rows for each device.
 
     A call is full-sized, or a quarter of that, or has one row a device. Without `same_bits`,
     a lone sentence gets the shortest row that holds it.
     """
-    is_alone = len(lengths) == 1 and not same_bits
-    for length, rows in ({bucket(lengths[0]): [[0]]} if is_alone else _fill_rows(lengths)).items():
+    by_length: dict[int, list[list[int]]] = {}
+    for length, row in fill_rows(lengths, _SHARED_LENGTHS if same_bits or len(lengths) > 1 else ()):
+        by_length.setdefault(length, []).append(row)
+    for length, rows in by_length.items():
         for tokens in (tokens_per_call, tokens_per_call // 4, 0):
             size = devices * max(tokens // length, 1)
             while len(rows) >= size:
@@ -38,21 +40,22 @@ def plan_calls(
             yield Call([*rows, *([] for _ in range(devices - len(rows)))], length)
 
 
-def _fill_rows(lengths: Sequence[int]) -> dict[int, list[list[int]]]:
-    """Rows by their length. Each takes the length at which its tokens cost least."""
-    waiting = sorted(range(len(lengths)), key=lengths.__getitem__)
-    sizes = sorted(lengths)
-    rows: dict[int, list[list[int]]] = {}
+def fill_rows(lengths: Sequence[int], choices: Sequence[int]) -> Iterator[tuple[int, list[int]]]:
+    """Rows of indices, each with the length among `choices` at which its tokens cost least.
+
+    A row takes the longest sentence left, then the longest that still fit. A sentence that fits
+    none of `choices` is alone in its row.
+    """
+    waiting, sizes = sorted(range(len(lengths)), key=lengths.__getitem__), sorted(lengths)
     while sizes:
-        options = [(n, _longest_that_fit(sizes, n)) for n in _SHARED_LENGTHS if n >= sizes[-1]]
+        options = [(n, _longest_that_fit(sizes, n)) for n in choices if n >= sizes[-1]]
         length, places = min(
             options or [(bucket(sizes[-1]), [len(sizes) - 1])],
             key=lambda option: _cost(option[0]) / sum(sizes[place] for place in option[1]),
         )
-        rows.setdefault(length, []).append([waiting.pop(place) for place in places])
+        yield length, [waiting.pop(place) for place in places]
         for place in places:
             del sizes[place]
-    return rows
 
 
 def _longest_that_fit(sizes: Sequence[int], room: int) -> list[int]:

@@ -51,7 +51,7 @@ def test_rows_are_full_and_a_long_sentence_changes_no_other_batch():
     *ordinary, long = sorted(epoch, key=lambda batch: batch.rows.tokens.size)
     assert numbers_in(long) == [1001]
     assert len({str(jax.tree.map(np.shape, batch)) for batch in ordinary}) == 1
-    assert np.mean([batch.rows.segments > 0 for batch in ordinary]) > 0.9
+    assert np.mean([batch.rows.segments > 0 for batch in ordinary]) > 0.97
 
 
 @given(st.integers(1, 200), st.integers(1, 9), st.integers(1, 8))

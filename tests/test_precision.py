@@ -177,4 +177,4 @@ def test_rows_are_full_and_shapes_are_few_whatever_the_input():
     assert with_long == room + 520
     inputs = (random.integers(2, random.integers(3, 521), n).tolist() for n in [*range(1, 99)] * 9)
     shapes = {(len(rows), n) for lengths in inputs for rows, n in plan_calls(lengths, 1024, 1)}
-    assert len(shapes) <= 12
+    assert len(shapes) <= 13

@@ -162,7 +162,7 @@ def test_a_loss_that_is_not_finite_keeps_the_last_good_checkpoint(config, tmp_pa
 
 def test_the_best_epoch_is_restored_from_a_later_checkpoint(config, tmp_path, monkeypatch):
     scores = iter([Score(1, 1, 1), Score(0, 1, 1)])
-    monkeypatch.setattr(metrics, "match", lambda *_: next(scores))
+    monkeypatch.setattr(metrics, "match", lambda *_: next(scores, Score(0, 1, 1)))
     folder = training.train(config, DEMO[:16], DEMO[:4], tmp_path)
     weights = (folder / "model.safetensors").read_bytes()
     shutil.rmtree(folder)

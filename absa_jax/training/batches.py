@@ -1,5 +1,6 @@
 """The batches of a run: a function of the seed and the step, so resuming needs only the step."""
 
+import itertools
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -10,9 +11,12 @@ import numpy as np
 
 from absa_jax import batching
 from absa_jax.encoders import Rows
+from absa_jax.packing import fill_rows
 from absa_jax.task import Example
 
 _SHORTEST_ROW = 64
+_SPARE_STEPS = 1.03
+"""A few more steps cost less than longer rows."""
 _LONG = 128
 """Steps of longer sentences have fewer of them."""
 
@@ -32,10 +36,10 @@ class _Step:
 
 
 class Batches:
-    """Steps of `batch_size` sentences on average, in full rows of one shape.
+    """Steps of about `batch_size` sentences on average, in full rows of one shape.
 
-    Dealing gives every step much the same mix of lengths, so one shape fits them all with
-    little padding. Sentences too long for an ordinary row get steps of their own.
+    Dealing the rows out gives every step much the same mix of lengths, so one shape fits them all
+    with little padding. Sentences too long for an ordinary row get steps of their own.
 
     A step is cut into `count_passes(its tokens)` batches, whose rows and slots are padded to
     `round_up(their number)`. Neither changes which sentences a step has.
@@ -76,17 +80,20 @@ class Batches:
             yield [self._build(rows, plan, swap) for rows in plan.passes]
 
     def _plan(self, members: list[int], batch_size: int) -> list[_Step]:
-        lengths = self._lengths[members]
-        steps = math.ceil(len(members) / batch_size)
-        rows_per_step = max(round(lengths.sum() / steps / max(lengths.max(), _SHORTEST_ROW)), 1)
-        rows_per_step = min(rows_per_step, len(members) // steps)
-        dealt = batching.deal(lengths.tolist(), steps * rows_per_step)
-        rows = [[members[at] for at in row] for row in dealt]
-        length = 4 * math.ceil(max(self._lengths[row].sum() for row in rows) / 4)
+        lengths = self._lengths[members].tolist()
+        steps, longest = math.ceil(len(members) / batch_size), max(lengths)
+        rows_per_step = max(round(sum(lengths) / steps / max(longest, _SHORTEST_ROW)), 1)
+        shortest = max(longest, sum(lengths) // (steps * rows_per_step))
+        for length in itertools.count(4 * math.ceil(shortest / 4), 4):
+            rows = [[members[at] for at in row] for _, row in fill_rows(lengths, [length])]
+            if len(rows) <= int(steps * _SPARE_STEPS) * rows_per_step:
+                break
+        steps = math.ceil(len(rows) / rows_per_step)
 
         passes = min(self._count_passes(rows_per_step * length), rows_per_step)
+        rows += [[] for _ in range(steps * rows_per_step - len(rows))]
         cut = [[rows[step::steps][at::passes] for at in range(passes)] for step in range(steps)]
-        batches = [np.concatenate(batch) for step in cut for batch in step]
+        batches = [list(itertools.chain(*batch)) for step in cut for batch in step]
         sizes = [sorted(self._buckets[batch], reverse=True) for batch in batches]
         slots = Counter(
             int(max(some[rank] for some in sizes if rank < len(some)))

@@ -8,6 +8,7 @@ from typing import Any, Self
 import jax
 import orbax.checkpoint as ocp
 
+from absa_jax import devices
 from absa_jax.errors import TrainingError
 from absa_jax.metrics import headline
 from absa_jax.task import Params
@@ -18,8 +19,8 @@ from absa_jax.training.step import State
 class Progress:
     """How far a run has come."""
 
-    best: Params
-    """The trained parameters of the best epoch so far."""
+    best: Params = field(default_factory=dict)
+    """The trained parameters of the best epoch so far, if there is one."""
     epochs: list[dict[str, Any]] = field(default_factory=list)
     """The log's entries."""
     losses: list[float] = field(default_factory=list)
@@ -41,6 +42,8 @@ class Checkpoints:
             options=ocp.CheckpointManagerOptions(
                 preservation_policy=ocp.checkpoint_managers.LatestN(1),
                 cleanup_tmp_directories=True,
+                # On a processor Orbax reads the arrays in place, so a step would have to copy them.
+                enable_async_checkpointing=not devices.is_cpu(),
             ),
             # Weights hardly compress, and trying takes processor time from training.
             item_handlers={
@@ -69,18 +72,19 @@ class Checkpoints:
         self._manager.save(
             int(state.step),
             args=ocp.args.Composite(
-                arrays=ocp.args.PyTreeSave({"state": state, "best": progress.best}),
+                arrays=ocp.args.PyTreeSave({"state": state, "best": progress.best or state.params}),
                 history=ocp.args.JsonSave(
                     {"epochs": list(progress.epochs), "losses": list(progress.losses)}
                 ),
             ),
         )
 
-    def restore(self, state: State, progress: Progress) -> tuple[State, Progress]:
-        """The latest checkpoint, in the shapes and on the devices of these, which it frees."""
-        replaced = {"state": state, "best": progress.best}
-        shapes = jax.tree.map(ocp.utils.to_shape_dtype_struct, replaced)
-        for array in jax.tree.leaves(replaced):
+    def restore(self, state: State) -> tuple[State, Progress]:
+        """The latest checkpoint, in the shapes and on the devices of `state`, which it frees."""
+        shapes = jax.tree.map(
+            ocp.utils.to_shape_dtype_struct, {"state": state, "best": state.params}
+        )
+        for array in jax.tree.leaves(state):
             array.delete()
         placement = ocp.checkpoint_utils.construct_restore_args(shapes)
         try:

@@ -32,10 +32,10 @@ _copy = jax.jit(lambda params: jax.tree.map(jax.numpy.copy, params))
 
 def fit(stepper: Stepper, dev: Sequence[Record], folder: Path) -> Params:
     """Trains from the checkpoint in `folder`, if any. Returns what the best epoch had trained."""
-    progress = Progress(best=_copy(stepper.state.params))
+    progress = Progress()
     with Checkpoints(folder / RUN_CHECKPOINTS) as checkpoints:
         if checkpoints.latest_step is not None:
-            stepper.state, progress = checkpoints.restore(stepper.state, progress)
+            stepper.state, progress = checkpoints.restore(stepper.state)
             log.info(f"Resuming from step {checkpoints.latest_step} of {stepper.total_steps}.")
         _run(stepper, progress, DevScorer(stepper.model, dev), checkpoints, folder / RUN_LOG)
     best = progress.best_epoch

@@ -25,6 +25,8 @@ import processes
 import training
 from measuring import describe_machine, run_section
 
+from absa_jax.cli.compilation_cache import keep_compiled_programs
+
 SECTIONS = {
     "prediction": prediction.measure,
     "training": training.measure,
@@ -49,6 +51,7 @@ def main() -> None:
     if options.json and options.json.exists():
         parser.error(f"{options.json} exists. Name another file.")
 
+    keep_compiled_programs()
     sections, results = options.only or list(SECTIONS), []
     models = options.model or ([] if sections == ["cky"] else processes.train_models(options.out))
     machine = _in_a_new_process(describe_machine)

@@ -54,26 +54,27 @@ class Peer:
             yield longest_first[start : start + size]
             start += size
 
-    def tuned(self, texts: Sequence[Text]) -> "Peer":
-        """A copy with the batch size that is fastest on `texts`."""
-        self(texts[:8])
-        sizes = (512, 1024, 2048) if devices.is_cpu() else (4096, 16_384, 65_536)
-        options = [replace(self, tokens_per_batch=size) for size in sizes]
-        return min(options, key=lambda peer: seconds(functools.partial(peer, texts)))
 
-
-def encoder_peers(name: str) -> list[Peer]:
-    """PyTorch in each precision, and on a processor ONNX Runtime in float32 and int8."""
+def encoder_peers(name: str, sample: Sequence[Text]) -> list[Peer]:
+    """PyTorch and, on a processor, ONNX Runtime, with the settings that suit `sample` best."""
     pretrained = load_pretrained(name)
-    pretrained.tokenizer.no_padding()
-    pretrained.tokenizer.no_truncation()
-    runs = dict(_pytorch(name))
+    tokenizer = pretrained.tokenizer
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    peers = [_fastest([Peer(label, tokenizer, run) for label, run in _pytorch(name)], sample[::4])]
     if devices.is_cpu() and pretrained.architecture.family == "bert":
-        runs |= _onnx_runtime(pretrained)
-    return [Peer(peer, pretrained.tokenizer, run) for peer, run in runs.items()]
+        peers += [Peer(label, tokenizer, run) for label, run in _onnx_runtime(pretrained).items()]
+    sizes = (512, 1024, 2048) if devices.is_cpu() else (4096, 16_384, 65_536)
+    return [_fastest([replace(p, tokens_per_batch=size) for size in sizes], sample) for p in peers]
 
 
-def generator_peers() -> list[Peer]:
+def _fastest(options: Sequence[Peer], sample: Sequence[Text]) -> Peer:
+    for peer in options:
+        peer(sample[:2])
+    return min(options, key=lambda peer: seconds(functools.partial(peer, sample)))
+
+
+def generator_peer(sample: Sequence[Text]) -> Peer:
     """T5-base writing, greedily, as many tokens as a sentence's quads take."""
     tokenizer = transformers.AutoTokenizer.from_pretrained(GENERATOR).backend_tokenizer
     model = transformers.T5ForConditionalGeneration.from_pretrained(GENERATOR).eval()
@@ -85,7 +86,7 @@ def generator_peers() -> list[Peer]:
         run = _on_device(lambda **inputs: generate(**inputs, **length, do_sample=False))
         return Peer(f"T5-base generating, {short_name(dtype)}", tokenizer, run, tokens_per_batch)
 
-    return [peer(dtype) for dtype in torch_dtypes()]
+    return _fastest([peer(dtype) for dtype in torch_dtypes()], sample)
 
 
 def _pytorch(name: str) -> Iterator[tuple[str, Run]]:

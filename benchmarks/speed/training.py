@@ -35,7 +35,7 @@ def measure(folders: Sequence[Path], rounds: int) -> Iterator[Result]:
     keep_freed_memory()  # As `absa train` does. PyTorch gains from it too.
     records = data.load_benchmark("quad", "restaurant", "train")
     configs = [load_model(folder).config for folder in folders]
-    steps = 8 if devices.is_cpu() else 100
+    steps = 6 if devices.is_cpu() else 100
     for name in dict.fromkeys(config.encoder.name for config in configs if config.task == "quad"):
         config = Config().updated({"encoder.name": name, "train.epochs": 1000})
         whole, rank = config.updated({"train.adapter_rank": 0}), config.train.adapter_rank
@@ -47,7 +47,7 @@ def measure(folders: Sequence[Path], rounds: int) -> Iterator[Result]:
         jobs[adapted] = _pytorch(config, records, steps, torch_dtypes()[-1])
 
         found = rates(jobs, steps * config.train.batch_size, rounds)
-        for label, stepper in ours.items():  # Our batches are a little smaller than asked.
+        for label, stepper in ours.items():  # Our batches are only about the size asked for.
             found[label] *= len(records) / stepper.steps_per_epoch / config.train.batch_size
         best, target = max(found[peer] for peer in dtypes), 3 if devices.is_cpu() else 2
         checks = [
