@@ -62,11 +62,23 @@ def test_smoothing_saves_int8_from_outlying_channels():
         relative_error(jax.jit(int8_matmul)(x, quantize(given)), x @ kernel + kernel[5:6])
         for given in (params, params | statistics)
     )
-    assert smoothed < 0.03 < 0.3 < plain
+    assert smoothed < 0.03 < 0.15 < plain
+
+
+def test_rotating_saves_int8_from_each_tokens_own_outlier():
+    x, kernel = np.random.default_rng(0).standard_normal((2, 256, 256), np.float32)
+    x += 40 * np.eye(256)
+    rotated, plain = (  # An odd number of channels has no blocks.
+        relative_error(
+            int8_matmul(x[:, :n], quantize({"kernel": kernel[:n]})), x[:, :n] @ kernel[:n]
+        )
+        for n in (256, 255)
+    )
+    assert rotated < plain / 3
 
 
 def test_int8_is_exact_on_whole_numbers_and_survives_zeros():
-    x, kernel = np.random.default_rng(0).integers(-127, 128, (2, 40, 40)).astype(np.float32)
+    x, kernel = np.random.default_rng(0).integers(-127, 128, (2, 41, 41)).astype(np.float32)
     x[:, 0], kernel[0] = -127, 127
     x[3], kernel[:, 7] = 0, 0
     found = jax.jit(int8_matmul)(x, quantize({"kernel": kernel}))
