@@ -25,7 +25,14 @@ class Analyzer:
     A polarity model needs `aspects`, and may be given CoNLL-U `parses` in place of spaCy's.
     """
 
-    def __init__(self, model: Model, precision: PrecisionChoice = "auto") -> None:
+    def __init__(
+        self,
+        model: Model,
+        precision: PrecisionChoice = "auto",
+        min_confidence: float | None = None,
+    ) -> None:
+        if min_confidence is not None:
+            model = _with_threshold(model, min_confidence)
         self.model = ready_to_predict(model, precision)
         self._predictor = Predictor(self.model)
 
@@ -100,6 +107,18 @@ class Analyzer:
         spans = find_aspects(text, _as_list(aspects, origin), self.model.segmenter.rules)
         record = replace(record, opinions=[Opinion(span) for span in spans])
         return parses.attach([record])[0] if parses else record
+
+
+def _with_threshold(model: Model, threshold: float) -> Model:
+    if model.confidence is None:
+        reason = "answers for every aspect" if model.config.task == "polarity" else "has none"
+        raise ConfigError(
+            f"A least confidence needs a parser trained with parser.method=links. This model "
+            f"{reason}. Drop --min-confidence."
+        )
+    if not (isinstance(threshold, int | float) and 0 <= threshold <= 1):
+        raise ConfigError(f"The least confidence is from 0 to 1, such as 0.8, not {threshold!r}.")
+    return replace(model, confidence=replace(model.confidence, threshold=threshold))
 
 
 def _open(parses: Parses | None) -> Treebank | None:

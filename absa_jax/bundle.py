@@ -16,6 +16,7 @@ from pydantic import TypeAdapter, ValidationError
 from safetensors import SafetensorError
 from tokenizers import Tokenizer
 
+from absa_jax.confidence import ConfidenceScale
 from absa_jax.config import Config, Precision
 from absa_jax.encoders import Architecture, Encoder, Source
 from absa_jax.encoders.adapters import for_each_projection
@@ -26,7 +27,7 @@ from absa_jax.model import Model, restore_task
 from absa_jax.task import Params, Task
 from absa_jax.text import Segmenter, TextRules
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _TOKENIZER = "tokenizer.json"
 _WEIGHTS = "model.safetensors"
 
@@ -42,6 +43,7 @@ class _Manifest:
     source: Source | None = None
     adapters_only: bool = False
     dev_scores: dict[Precision, float] = field(default_factory=dict)
+    confidence: ConfidenceScale | None = None
 
 
 def save_model(model: Model, folder: Path, adapters_only: bool = False) -> None:
@@ -62,6 +64,7 @@ def save_model(model: Model, folder: Path, adapters_only: bool = False) -> None:
         model.source,
         adapters_only,
         dict(model.dev_scores),
+        model.confidence,
     )
     params = model.params | {"encoder": {}} if adapters_only else model.params
     arrays = jax.tree.map(lambda array: np.asarray(array, order="C"), params)
@@ -97,6 +100,8 @@ def _read(folder: Path) -> Model:
         )
     if stored["format_version"] == 1:  # It had no adapters.
         stored["config"]["train"]["adapter_rank"] = 0
+    if stored["format_version"] <= 2:  # Its only parser was the paper's.
+        stored["config"]["parser"]["method"] = "grammar"
     manifest = TypeAdapter(_Manifest).validate_python(stored)
     segmenter = Segmenter(Tokenizer.from_buffer((folder / _TOKENIZER).read_bytes()), manifest.text)
     task = restore_task(manifest.config, segmenter, manifest.vocabulary)
@@ -111,7 +116,7 @@ def _read(folder: Path) -> Model:
             raise ValueError(f"{MANIFEST} names no encoder")
         params["encoder"] = fetch_weights(manifest.source, manifest.architecture)
     encoder = Encoder(manifest.architecture, manifest.config.encoder.dropout)
-    known = manifest.domain, manifest.source, manifest.dev_scores
+    known = manifest.domain, manifest.source, manifest.dev_scores, manifest.confidence
     return Model(manifest.config, segmenter, encoder, task, params, *known)
 
 

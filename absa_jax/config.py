@@ -45,7 +45,11 @@ class GrammarConfig:
 
 @dataclass(frozen=True)
 class ParserConfig:
+    """`links` labels pairs of terms. `grammar` is the paper's way, and has the last three."""
+
+    method: Literal["links", "grammar"] = "links"
     hidden_size: Count = 256
+    dropout: Share = 0.1
     span_vector: Literal["concatenation", "difference"] = "concatenation"
     loss: Literal["cross_entropy", "hinge"] = "cross_entropy"
     share_label_parts: bool = True
@@ -88,6 +92,7 @@ class TrainConfig:
     schedule: Literal["linear", "constant"] = "linear"
     l2: NonNegative = 0.0
     adversarial: NonNegative = 0.0
+    masking: Share = 0.0
     clip_norm: Positive = 1.0
     average_decay: Share = 0.995
     freeze_embeddings: bool = True
@@ -106,6 +111,11 @@ class Config:
     syntax: SyntaxConfig = SyntaxConfig()
     dpgcn: DPGCNConfig = DPGCNConfig()
     train: TrainConfig = TrainConfig()
+
+    @property
+    def links_terms(self) -> bool:
+        """Whether it makes the default parser, whose opinions have confidences to filter by."""
+        return self.task != "polarity" and self.parser.method == "links"
 
     @classmethod
     def default(cls, task: TaskName) -> "Config":

@@ -11,6 +11,7 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from absa_jax import processor
 from absa_jax.config import Precision
 
+CPU_OPTIONS = {"xla_cpu_prefer_vector_width": 512}
 _AXIS = "batch"
 
 
@@ -35,8 +36,7 @@ def fastest_precisions() -> list[Precision]:
 
 def jit(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
     """`jax.jit`, free to use a processor's widest vectors."""
-    tuning = {"xla_cpu_prefer_vector_width": 512} if is_cpu() else None
-    return jax.jit(function, compiler_options=tuning, **options)
+    return jax.jit(function, compiler_options=CPU_OPTIONS if is_cpu() else None, **options)
 
 
 class Placement:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from absa_jax.schema import POLARITIES, TASK_PARTS, Opinion, Record, Span, TaskName
 
+_BINS = 10
 _KINDS = {
     (True, True): "explicit",
     (False, True): "implicit_aspect",
@@ -45,12 +46,14 @@ class Scores:
     strings: Score
     elements: dict[str, Score]
     kinds: dict[str, Score]
+    calibration_error: float | None
 
     def to_dict(self) -> dict[str, Any]:
         return self.offsets.to_dict() | {
             "strings": self.strings.to_dict(),
             "elements": {name: score.to_dict() for name, score in self.elements.items()},
             "kinds": {name: score.to_dict() for name, score in self.kinds.items()},
+            "calibration_error": self.calibration_error,
         }
 
 
@@ -78,6 +81,11 @@ class PolarityScores:
             "aspects": self.aspects,
             "polarities": {name: score.to_dict() for name, score in self.polarities.items()},
         }
+
+
+class Marked(NamedTuple):
+    confidence: float
+    is_right: bool
 
 
 class Headline(NamedTuple):
@@ -132,11 +140,8 @@ def match(
     """Compares `parts` of the opinions of paired records, or of those of one `kind`."""
 
     def items(record: Record) -> set[Hashable]:
-        keys = (
-            tuple(_key(getattr(opinion, part), by_offsets) for part in parts)
-            for opinion in record.opinions
-            if kind in (None, _kind(opinion))
-        )
+        of_kind = (opinion for opinion in record.opinions if kind in (None, _kind(opinion)))
+        keys = (identify(opinion, parts, by_offsets) for opinion in of_kind)
         # An implicit term by itself is nothing to find.
         return {key for key in keys if key != (None,)}
 
@@ -159,7 +164,34 @@ def score(gold: Sequence[Record], predicted: Sequence[Record], task: TaskName) -
         strings=match(gold, predicted, parts, by_offsets=False),
         elements={name: match(gold, predicted, some) for name, some in elements.items()},
         kinds={kind: match(gold, predicted, parts, kind=kind) for kind in _KINDS.values()},
+        calibration_error=calibration_error(mark(gold, predicted, task)),
     )
+
+
+def mark(gold: Sequence[Record], predicted: Sequence[Record], task: TaskName) -> list[Marked]:
+    """Each predicted opinion that has a confidence."""
+    marked = []
+    for one, other in zip(gold, predicted, strict=True):
+        wanted = {identify(opinion, TASK_PARTS[task]) for opinion in one.opinions}
+        marked += [
+            Marked(opinion.confidence, identify(opinion, TASK_PARTS[task]) in wanted)
+            for opinion in other.opinions
+            if opinion.confidence is not None
+        ]
+    return marked
+
+
+def calibration_error(marked: Sequence[Marked]) -> float | None:
+    """The expected gap between confidence and the share that is right, in ten even bins."""
+    gaps = [0.0] * _BINS
+    for confidence, is_right in marked:
+        gaps[min(max(int(confidence * _BINS), 0), _BINS - 1)] += confidence - is_right
+    return sum(map(abs, gaps)) / len(marked) if marked else None
+
+
+def identify(opinion: Opinion, parts: Sequence[str], by_offsets: bool = True) -> Hashable:
+    """Equal for two opinions of a text exactly if their `parts` count as the same."""
+    return tuple(_key(getattr(opinion, part), by_offsets) for part in parts)
 
 
 def _kind(opinion: Opinion) -> str:

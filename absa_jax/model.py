@@ -4,11 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from absa_jax.confidence import ConfidenceScale
 from absa_jax.config import Config, Precision
 from absa_jax.dpgcn.task import PolarityTask
 from absa_jax.encoders import Encoder, Source
+from absa_jax.opinion_tree.linking.task import LinkingTask
 from absa_jax.opinion_tree.task import OpinionTreeTask
-from absa_jax.schema import Record, TaskName
+from absa_jax.schema import Record
 from absa_jax.task import Params, Task
 from absa_jax.text import Segmenter
 
@@ -27,10 +29,14 @@ class Model:
     """Where the encoder's weights came from, if they are still as they came."""
     dev_scores: Mapping[Precision, float] = field(default_factory=dict)
     """F1 or accuracy in each precision."""
+    confidence: ConfidenceScale | None = None
+    """Without one, the head's own confidences stand and no opinion is left out."""
 
 
-def family(task: TaskName) -> type[OpinionTreeTask] | type[PolarityTask]:
-    return PolarityTask if task == "polarity" else OpinionTreeTask
+def family(config: Config) -> type[LinkingTask] | type[OpinionTreeTask] | type[PolarityTask]:
+    if config.task == "polarity":
+        return PolarityTask
+    return LinkingTask if config.links_terms else OpinionTreeTask
 
 
 def fit_task(
@@ -42,9 +48,9 @@ def fit_task(
     """
     if init and init.config.task == config.task == "polarity":
         return PolarityTask.fit(config, segmenter, records, init.task.vocabulary())
-    return family(config.task).fit(config, segmenter, records)
+    return family(config).fit(config, segmenter, records)
 
 
 def restore_task(config: Config, segmenter: Segmenter, vocabulary: Any) -> Task:
     """The task that `config` names, with a stored vocabulary."""
-    return family(config.task).restore(config, segmenter, vocabulary)
+    return family(config).restore(config, segmenter, vocabulary)

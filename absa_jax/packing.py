@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from absa_jax.batching import bucket
 
+TOKENS_PER_CALL = 1024
+"""For a processor: more would not fit its cache."""
 _SHARED_LENGTHS = (64, 128, 192, 256)
-"""XLA's processor kernels sum in one order in all of these, so a sentence gets the same bits
-whatever its neighbours. In others they do not, and a longer sentence has its row to itself."""
+"""Those in which attention is `encoders.repeatable`. A longer sentence has its row to itself."""
 _ATTENTION_DOUBLES_AT = 500
 """The length of row at which attention costs about as much as all the rest."""
 
@@ -19,16 +20,14 @@ class Call(NamedTuple):
     length: int
 
 
-def plan_calls(
-    lengths: Sequence[int], tokens_per_call: int, devices: int, same_bits: bool = True
-) -> Iterator[Call]:
+def plan_calls(lengths: Sequence[int], tokens_per_call: int, devices: int) -> Iterator[Call]:
     """Prediction's calls, which hold each sentence once, with as many rows for each device.
 
-    A call is full-sized, or a quarter of that, or has one row a device. Without `same_bits`,
-    a lone sentence gets the shortest row that holds it.
+    A call is full-sized, or a quarter of that, or has one row a device. A lone sentence gets
+    the shortest row that holds it.
     """
     by_length: dict[int, list[list[int]]] = {}
-    for length, row in fill_rows(lengths, _SHARED_LENGTHS if same_bits or len(lengths) > 1 else ()):
+    for length, row in fill_rows(lengths, _SHARED_LENGTHS if len(lengths) > 1 else ()):
         by_length.setdefault(length, []).append(row)
     for length, rows in by_length.items():
         for tokens in (tokens_per_call, tokens_per_call // 4, 0):

@@ -10,7 +10,7 @@ import numpy as np
 
 from absa_jax import devices
 from absa_jax.config import Precision, PrecisionChoice
-from absa_jax.encoders.adapters import merge_adapter, overlay, replace_projections
+from absa_jax.encoders.adapters import merged, overlay
 from absa_jax.encoders.int8 import quantize
 from absa_jax.errors import ConfigError, suggest
 from absa_jax.model import Model
@@ -36,13 +36,13 @@ def choose_precision(choice: PrecisionChoice, dev_scores: Mapping[Precision, flo
 def ready_to_predict(model: Model, choice: PrecisionChoice) -> Model:
     """A copy on this host's devices, with the adapters merged into weights of that precision."""
     precision, place = choose_precision(choice, model.dev_scores), devices.this_host().replicate
-    weights = overlay(model.params["encoder"], model.params.get("adapters", {}))
+    weights = model.params["encoder"]
     if precision == "int8":
         if "calibration" not in model.params:
             log.warning("This model was not calibrated for int8, which may cost it a point or two.")
         weights = overlay(weights, model.params.get("calibration", {}))
-    # One projection at a time, so that there is never a second whole copy on the host.
-    weights = replace_projections(lambda p: place(CONVERT[precision](merge_adapter(p))), weights)
+    adapters = model.params.get("adapters", {})
+    weights = merged(weights, adapters, lambda projection: place(CONVERT[precision](projection)))
     params = place({"encoder": weights, "head": model.params["head"]})
     encoder = model.encoder.clone(precision=precision)
     return replace(model, encoder=encoder, params=params, source=None)

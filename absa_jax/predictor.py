@@ -13,14 +13,12 @@ from absa_jax import batching, devices
 from absa_jax.encoders import Rows
 from absa_jax.encoders.staged import StagedEncoder
 from absa_jax.model import Model
-from absa_jax.packing import plan_calls
+from absa_jax.packing import TOKENS_PER_CALL, plan_calls
 from absa_jax.schema import Record
 from absa_jax.streams import read_ahead
 from absa_jax.task import Example, Features, Params, PyTree
 from absa_jax.threads import Crew
 
-_TOKENS_PER_CALL = 1024
-"""For a processor: more would not fit its cache."""
 _CALLS_PER_WINDOW = 16
 _WIDEST_WINDOW = 65_536
 """Its vectors all pass through the host's memory."""
@@ -41,11 +39,10 @@ class Predictor:
 
     def __init__(self, model: Model) -> None:
         self._task = model.task
+        self._confidence = model.confidence
         self._placement = devices.this_host()
         self._scale = 1 if devices.is_cpu() else _ACCELERATOR_SCALE
-        self._tokens_per_call = _TOKENS_PER_CALL * self._scale
-        # Rounding magnifies a difference in the last bit until it can change an answer.
-        self._rounds = model.encoder.precision != "float32"
+        self._tokens_per_call = TOKENS_PER_CALL * self._scale
         self._encode = StagedEncoder(model.encoder)
         self._predict = devices.jit(self._placement.on_each_slice(model.task.predict))
 
@@ -54,7 +51,8 @@ class Predictor:
         for features, outputs in self.run(params, self._task.featurize(records)):
             record = features.record
             opinions = self._task.decode(features, outputs)
-            yield Record(record.text, opinions, record.id, origin=record.origin)
+            found = Record(record.text, opinions, record.id, origin=record.origin)
+            yield self._confidence(found) if self._confidence else found
 
     def run(
         self, params: Params, featurized: Iterable[Features]
@@ -85,7 +83,7 @@ class Predictor:
         lengths = [len(example.tokens) for example in examples]
         starts: dict[int, int] = {}
         batches, offset = [], 0
-        for call in plan_calls(lengths, self._tokens_per_call, self._placement.count, self._rounds):
+        for call in plan_calls(lengths, self._tokens_per_call, self._placement.count):
             rows, local_starts = batching.pack(examples, call.rows, call.length)
             batches.append(rows)
             starts |= {index: offset + start for index, start in local_starts.items()}

@@ -33,17 +33,21 @@ def identify(
     config: Config, train: Sequence[Record], dev: Sequence[Record], weights: Iterable[np.ndarray]
 ) -> dict[str, Any]:
     """Everything that decides a run's result."""
-
-    def records_digest(records: Sequence[Record]) -> str:
-        parses = (astuple(record.parse) for record in records if record.parse)
-        parts = itertools.chain((record.to_dict() for record in records), parses)
-        return _digest(json.dumps(part).encode() for part in parts)
-
     return deciding_settings(config) | {
-        "training data": records_digest(train),
-        "dev data": records_digest(dev),
-        "starting weights": _digest(np.ascontiguousarray(array).data for array in weights),
+        "training data": digest_records(train),
+        "dev data": digest_records(dev),
+        "starting weights": digest_arrays(weights),
     }
+
+
+def digest_records(records: Sequence[Record]) -> str:
+    parses = (astuple(record.parse) for record in records if record.parse)
+    parts = itertools.chain((record.to_dict() for record in records), parses)
+    return _digest(json.dumps(part).encode() for part in parts)
+
+
+def digest_arrays(arrays: Iterable[np.ndarray]) -> str:
+    return _digest(np.ascontiguousarray(array).data for array in arrays)
 
 
 @contextlib.contextmanager

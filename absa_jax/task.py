@@ -56,8 +56,8 @@ class Task(Protocol):
     def init(self, key: PRNGKeyArray, width: int) -> Params:
         """New parameters for the head."""
 
-    def adapt(self, trained: Params, fresh: Params) -> Params:
-        """What can be kept of a head that was trained with another vocabulary. Logs the rest."""
+    def adapt(self, trained: Params, vocabulary: Any, fresh: Params) -> Params:
+        """What can be kept of a head that was trained with another `vocabulary`. Logs the rest."""
 
     def precompute(self, params: Params) -> Params:
         """`params` with whatever `loss` would work out from them anew for each size. Pure."""

@@ -7,6 +7,8 @@ import jax
 import pytest
 from helpers import TINY_RECIPE, absa, write_tiny_encoder
 
+# Models are tiny, so most of the time would go to optimising their code.
+os.environ["XLA_FLAGS"] = "--xla_backend_optimization_level=0"
 jax.config.update("jax_num_cpu_devices", 2)
 jax.config.update("jax_numpy_rank_promotion", "raise")
 jax.config.update("jax_default_matmul_precision", "highest")

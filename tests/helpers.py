@@ -5,9 +5,11 @@ import io
 import string
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 from unittest import mock
 
+import pytest
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
 
 from absa_jax import cli
@@ -50,6 +52,14 @@ def absa_here(*arguments):
         except SystemExit as stop:
             code = stop.code
     return subprocess.CompletedProcess(arguments, code, out.getvalue(), err.getvalue())
+
+
+def nearly(record):
+    """Equal to a record whose confidences differ by their last digit at most."""
+    loose = [
+        replace(o, confidence=pytest.approx(o.confidence, abs=0.0011)) for o in record.opinions
+    ]
+    return replace(record, opinions=loose)
 
 
 def conllu_of(text):
@@ -102,7 +112,7 @@ def write_tiny_encoder(kind, folder):
             intermediate_size=48,
             num_hidden_layers=2,
             num_attention_heads=2,
-            max_position_embeddings=514 if kind == "roberta" else 512,
+            max_position_embeddings=512 if kind == "bert" else 514,
             initializer_range=0.1,
         )
         model = transformers.AutoModelForMaskedLM.from_config(config)

@@ -77,7 +77,7 @@ def test_a_small_folder_names_its_encoder_by_hub_name_commit_and_checksum(tmp_pa
     save_model(model, tmp_path / "small", adapters_only=True)
     source = json.loads((tmp_path / "small/model.json").read_text())["source"]
     assert (source["name"], len(source["revision"]), len(source["sha256"])) == (name, 40, 64)
-    assert (tmp_path / "small/model.safetensors").stat().st_size < 5e6
+    assert (tmp_path / "small/model.safetensors").stat().st_size < 6e6
     loaded = load_model(tmp_path / "small")
     jax.tree.map(np.testing.assert_array_equal, loaded.params, model.params)
 

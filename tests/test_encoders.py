@@ -14,10 +14,11 @@ from absa_jax.encoders import Encoder, Rows, load_pretrained
 from absa_jax.encoders.dropout import dropout
 from absa_jax.errors import ModelError
 
-KINDS = ["bert", "roberta", "t5", "flan-t5"]
+KINDS = ["bert", "roberta", "mpnet", "t5", "flan-t5"]
 LARGE = [
     "google-bert/bert-base-uncased",
     "FacebookAI/roberta-base",
+    "sentence-transformers/all-mpnet-base-v2",
     "google-t5/t5-base",
     "google/flan-t5-base",
 ]

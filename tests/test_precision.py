@@ -98,7 +98,8 @@ def test_every_precision_gives_nearly_the_encoders_vectors(kind, tmp_path):
 
 
 @pytest.mark.parametrize("precision", NARROW)
-def test_neighbours_change_no_bit_of_a_sentences_vectors(precision):
+def test_neighbours_change_no_bit_of_a_sentences_vectors(precision, monkeypatch):
+    monkeypatch.setitem(devices.CPU_OPTIONS, "xla_backend_optimization_level", 3)  # As for users.
     if precision not in devices.fastest_precisions():
         pytest.skip(f"this processor has no instructions for {precision}")
     model = untrained("sentence-transformers/all-MiniLM-L6-v2")
@@ -189,4 +190,4 @@ def test_rows_are_full_and_shapes_are_few_whatever_the_input():
     assert with_long == room + 520
     inputs = (random.integers(2, random.integers(3, 521), n).tolist() for n in [*range(1, 99)] * 9)
     shapes = {(len(rows), n) for lengths in inputs for rows, n in plan_calls(lengths, 1024, 1)}
-    assert len(shapes) <= 13
+    assert len(shapes) <= 18

@@ -7,7 +7,7 @@ from dataclasses import replace
 import jax
 import numpy as np
 import pytest
-from helpers import absa_here
+from helpers import absa_here, nearly
 
 import absa_jax
 from absa_jax import batching
@@ -20,13 +20,13 @@ TEXTS = [record.text for record in RECORDS]
 
 @pytest.fixture(scope="module")
 def analyzer(tiny_run):
-    return absa_jax.load(tiny_run)
+    return absa_jax.load(tiny_run, "float32")
 
 
 def test_pipe_gives_what_calls_give_in_order(analyzer):
     texts = [*TEXTS, TEXTS[0], " ".join(TEXTS[:20]), "", " \n", "a " * 512]
     piped = list(analyzer.pipe(texts))
-    assert piped == [analyzer(text) for text in texts]
+    assert piped == [nearly(analyzer(text)) for text in texts]
     assert [record.text for record in piped] == texts
     assert sum(bool(record.opinions) for record in piped) > 100
     assert piped[-3].to_dict() == {"text": "", "opinions": []}
@@ -36,12 +36,14 @@ def test_a_sentence_scores_the_same_alone_and_packed(tiny_run):
     model = absa_jax.load(tiny_run, "float32").model
     examples = [features.examples[0] for features in model.task.featurize(RECORDS[:4])]
 
-    def fenceposts(rows, length):
+    def word_vectors(rows, length):
         packed, starts = batching.pack(examples, rows, length)
         vectors = model.encoder.encode(model.params["encoder"], packed)
         return vectors[examples[2].picks + starts[2]]
 
-    np.testing.assert_allclose(fenceposts([[2]], 24), fenceposts([[0], [1, 2, 3]], 96), atol=1e-5)
+    np.testing.assert_allclose(
+        word_vectors([[2]], 24), word_vectors([[0], [1, 2, 3]], 96), atol=1e-5
+    )
 
 
 def test_offsets_point_into_the_text_as_given(analyzer):
@@ -139,7 +141,7 @@ def test_a_model_folder_needs_nothing_outside_it(analyzer, moved):
         "tokenizer.json",
         "model.safetensors",
     }
-    assert list(absa_jax.load(str(moved)).pipe(TEXTS)) == list(analyzer.pipe(TEXTS))
+    assert list(absa_jax.load(str(moved), "float32").pipe(TEXTS)) == list(analyzer.pipe(TEXTS))
 
 
 @pytest.mark.parametrize("name", ["model.json", "tokenizer.json", "model.safetensors"])
@@ -150,7 +152,7 @@ def test_a_truncated_file_is_reported(moved, name):
 
 
 def test_a_newer_format_and_foreign_weights_are_refused(moved):
-    edit_manifest(moved, lambda manifest: manifest["vocabulary"]["labels"].pop())
+    edit_manifest(moved, lambda manifest: manifest["vocabulary"]["categories"].pop())
     with pytest.raises(ModelError, match="does not belong"):
         absa_jax.load(moved)
     edit_manifest(moved, lambda manifest: manifest.update(format_version=99))

@@ -28,7 +28,8 @@ def test_the_docs_give_every_setting_with_its_default():
 @pytest.mark.parametrize(
     ("page", "printed"),
     [
-        ("parser.md", "aspect=(1, 2), category='FOOD', opinion=(3, 4), polarity='negative'"),
+        ("parser.md", "[[0 1 0]\n [1 0 3]]"),
+        ("grammar.md", "aspect=(1, 2), category='FOOD', opinion=(3, 4), polarity='negative'"),
         ("dpgcn.md", "[ True False  True]"),
     ],
 )

@@ -13,22 +13,25 @@ import pytest
 from helpers import ROOT, absa, absa_here, command_line, write_tiny_encoder
 
 import absa_jax
-from absa_jax import metrics, training
+from absa_jax import training
 from absa_jax.bundle import load_model
 from absa_jax.config import Config
 from absa_jax.data import load_benchmark, write_records
-from absa_jax.errors import TrainingError
+from absa_jax.errors import ConfigError, TrainingError
 from absa_jax.metrics import Score
 from absa_jax.opinion_tree import all_spans, hinge_loss, span_scores
+from absa_jax.opinion_tree.linking.targets import LinkLabels
 from absa_jax.schema import Opinion, Record, Span
 from absa_jax.training import step
 from absa_jax.training.adversary import worst_shift
 from absa_jax.training.batches import Batches
+from absa_jax.training.dev import DevScorer
 from absa_jax.training.optimizer import encoder_learning_rate, make_optimizer
 from absa_jax.training.start import initial_model
 from absa_jax.training.stepper import Stepper, count_epochs
 
 PAPER = ROOT / "configs/quad-paper.toml"
+FAST = ROOT / "configs/quad-fast.toml"
 DEMO = load_benchmark("quad", "demo", "train")
 
 
@@ -161,13 +164,17 @@ def test_a_loss_that_is_not_finite_keeps_the_last_good_checkpoint(config, tmp_pa
 
 
 def test_the_best_epoch_is_restored_from_a_later_checkpoint(config, tmp_path, monkeypatch):
-    scores = iter([Score(1, 1, 1), Score(0, 1, 1)])
-    monkeypatch.setattr(metrics, "match", lambda *_: next(scores, Score(0, 1, 1)))
+    scores = iter([Score(1, 1, 1)])
+    monkeypatch.setattr(DevScorer, "__call__", lambda *_: next(scores, Score(0, 1, 1)).to_dict())
     folder = training.train(config, DEMO[:16], DEMO[:4], tmp_path)
     weights = (folder / "model.safetensors").read_bytes()
     shutil.rmtree(folder)
     training.train(config, DEMO[:16], DEMO[:4], tmp_path)
     assert (folder / "model.safetensors").read_bytes() == weights
+
+
+def term_bias(head):
+    return head["terms"]["hidden"]["bias"]
 
 
 def take_one_step(config, monkeypatch, loss):
@@ -180,7 +187,7 @@ def take_one_step(config, monkeypatch, loss):
 
 def test_a_gradient_that_is_not_finite_spoils_a_finite_loss(config, monkeypatch):
     _, loss = take_one_step(
-        config, monkeypatch, lambda params, *_: (params["bias"][:1] ** 2) ** 0.5
+        config, monkeypatch, lambda params, *_: (term_bias(params)[:1] ** 2) ** 0.5
     )
     assert np.isnan(loss)
 
@@ -188,10 +195,10 @@ def test_a_gradient_that_is_not_finite_spoils_a_finite_loss(config, monkeypatch)
 @pytest.mark.parametrize(("decay", "share_of_old"), [(0, 0), (0.05, 0.05), (0.995, 1 / 11)])
 def test_the_result_is_a_moving_average(config, monkeypatch, decay, share_of_old):
     config = config.updated({"train.average_decay": decay})
-    state = take_one_step(config, monkeypatch, lambda params, *_: params["bias"][:1])[0]
-    assert state.params["head"]["bias"][0] < 0  # It starts at 0.
-    expected = (1 - share_of_old) * state.params["head"]["bias"]
-    np.testing.assert_allclose(state.result["head"]["bias"], expected, rtol=1e-5)
+    state = take_one_step(config, monkeypatch, lambda params, *_: term_bias(params)[:1])[0]
+    assert term_bias(state.params["head"])[0] < 0  # It starts at 0.
+    expected = (1 - share_of_old) * term_bias(state.params["head"])
+    np.testing.assert_allclose(term_bias(state.result["head"]), expected, rtol=1e-5)
 
 
 def test_own_triples_with_t5_and_a_sentence_of_512_subwords(tmp_path):
@@ -227,7 +234,9 @@ def test_own_triples_with_t5_and_a_sentence_of_512_subwords(tmp_path):
     assert not (tmp_path / "other").exists()
 
 
-def test_what_cannot_be_learned_is_reported(config, caplog, monkeypatch):
+@pytest.mark.parametrize(("method", "lost"), [("links", 1), ("grammar", 2)])
+def test_what_cannot_be_learned_is_reported(config, caplog, monkeypatch, method, lost):
+    config = config.updated({"parser.method": method})
     monkeypatch.setattr(logging.getLogger("absa_jax"), "propagate", True)
     caplog.set_level(logging.INFO, "absa_jax")
     held = Opinion(Span("teapot", 5, 11), "A", Span("nice", 0, 4), "positive")
@@ -235,11 +244,13 @@ def test_what_cannot_be_learned_is_reported(config, caplog, monkeypatch):
     records = [Record("nice teapot", opinions, origin="f, line 2")]
     initial_model(config, records).task.training_examples(records)
     assert "f, line 2: the term 'tea' starts or ends inside a word" in caplog.text
-    assert "cannot hold 2 of the 3 training quads" in caplog.text
+    assert f"cannot hold {lost} of the 3 training quads" in caplog.text
 
 
 def test_the_training_loss_and_gradient_are_those_of_the_plain_hinge_loss(config):
-    model = initial_model(config.updated({"parser.loss": "hinge"}), DEMO)
+    model = initial_model(
+        config.updated({"parser.method": "grammar", "parser.loss": "hinge"}), DEMO
+    )
     task = model.task
     (batch,) = next(Batches(task.training_examples(DEMO[:8]), 8, seed=0).between(0, 1))
     picks, sizes, _, gold = batch.groups[0]
@@ -262,9 +273,30 @@ def test_init_keeps_what_fits(tiny_run):
     same = initial_model(init.config, DEMO, init)
     del init.params["calibration"]
     jax.tree.map(np.testing.assert_array_equal, same.params, init.params)
+    triples = initial_model(init.config.updated({"task": "triple"}), DEMO, init)
+    old, new = init.params["head"], triples.params["head"]
+    jax.tree.map(np.testing.assert_array_equal, new["terms"], old["terms"])
+
+    def column(model, part):
+        labels = LinkLabels(*list(model.task.vocabulary().values())[:2])
+        return model.params["head"]["links"]["parts"]["kernel"][:, list(labels.parts()).index(part)]
+
+    positive = "polarity", "positive"
+    np.testing.assert_array_equal(column(triples, positive), column(init, positive))
+    assert column(init, positive).any()
+    assert not column(triples, ("label", "", "positive")).any()
+
+
+def test_init_of_the_papers_parser_gets_a_new_label_layer():
+    init = load_model(ROOT / "tests/stored/model-v2")
     pairs = initial_model(init.config.updated({"task": "pair"}), DEMO, init)
     np.testing.assert_array_equal(pairs.params["head"]["kernel"], init.params["head"]["kernel"])
     assert pairs.params["head"]["labels"]["bias"].shape == (5,)
+
+
+def test_a_setting_of_the_grammar_is_refused_without_it(config):
+    with pytest.raises(ConfigError, match=r"grammar\.bi_implicit .* parser\.method=grammar"):
+        initial_model(config.updated({"grammar.bi_implicit": False}), DEMO)
 
 
 def test_the_learning_rate_suits_the_encoder_unless_it_is_set(config):
@@ -281,8 +313,9 @@ def test_casing_follows_the_training_text(config):
     assert not initial_model(config, DEMO).segmenter.rules.lowercase
 
 
-def test_the_demo_trains_to_a_model_that_works(tmp_path):
-    result = absa("train", "--domain", "demo", "--out", tmp_path / "demo")
+def test_the_demo_trains_to_a_model_that_works(tmp_path, monkeypatch):
+    monkeypatch.delenv("XLA_FLAGS")
+    result = absa("train", "--domain", "demo", "--config", FAST, "--out", tmp_path / "demo")
     assert result.returncode == 0, result.stderr
     found = absa_jax.load(tmp_path / "demo")("The lentils were delicious, but the waiter was rude.")
     assert [(o.aspect.text, o.category, o.opinion.text, o.polarity) for o in found.opinions] == [

@@ -11,6 +11,7 @@ from absa_jax.cli import cluster
 from absa_jax.cli.options import (
     AsJson,
     DataDir,
+    MinConfidence,
     Overwrite,
     Parses,
     Precision,
@@ -62,6 +63,7 @@ def evaluate(
     ] = None,
     data_dir: DataDir = None,
     precision: Precision = "auto",
+    min_confidence: MinConfidence = None,
     slurm: cluster.Slurm = False,
     coordinator: cluster.Coordinator = None,
     processes: cluster.Processes = None,
@@ -69,7 +71,8 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Score a model with --ckpt, or any system's output with --gold and --pred."""
-    if gold and pred and not (ckpt or split or data_file or predictions or parses):
+    needs_model = ckpt or split or data_file or predictions or parses or min_confidence is not None
+    if gold and pred and not needs_model:
         _compare_files(gold, pred, task or Config.task, as_json)
         return
     if ckpt is None or gold or pred or (split and data_file):
@@ -83,7 +86,7 @@ def evaluate(
     folder = find_model_folder(ckpt)
     records = data.read_records(data_file) if data_file else None
     reports = cluster.join(slurm, coordinator, processes, process)
-    analyzer = load(folder, precision)
+    analyzer = load(folder, precision, min_confidence)
     config = analyzer.model.config
     task = task or config.task
     # A parser's aspects are its own, so its polarities are not those of given aspects.

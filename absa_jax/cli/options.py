@@ -30,6 +30,16 @@ Precision = Annotated[
         case_sensitive=False, help="auto is the fastest here that keeps the model's dev score."
     ),
 ]
+MinConfidence = Annotated[
+    float | None,
+    typer.Option(
+        metavar="0..1",
+        min=0,
+        max=1,
+        help="Leave out less sure opinions. Higher gives more precision and less recall. "
+        "Default: the model's best for F1.",
+    ),
+]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Let the output replace a file.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 

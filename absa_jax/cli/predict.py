@@ -9,6 +9,7 @@ from rich.table import Column, Table
 from absa_jax import load
 from absa_jax.cli.options import (
     AsJson,
+    MinConfidence,
     Overwrite,
     Parses,
     Precision,
@@ -42,6 +43,7 @@ def predict(
     overwrite: Overwrite = False,
     parses: Parses = None,
     precision: Precision = "auto",
+    min_confidence: MinConfidence = None,
     as_json: AsJson = False,
 ) -> None:
     """Print the opinions in a sentence, or the polarities of given aspects."""
@@ -52,7 +54,7 @@ def predict(
         if not aspects:
             raise ConfigError("--explain draws the attention for an aspect. Give --aspect WORDS.")
         check_output(explain, overwrite, inputs=[parses])
-    analyzer = load(find_model_folder(model), precision)
+    analyzer = load(find_model_folder(model), precision, min_confidence)
     treebank = read_parses(parses, analyzer.model.config.task)
     if explain and aspects:
         from absa_jax.report import render_explanations  # Jinja2 would slow every other call.
@@ -77,6 +79,8 @@ def _table(opinions: list[Opinion], task: TaskName) -> Table:
     columns = [Column(part.capitalize(), overflow="fold") for part in parts]
     if task == "polarity":
         columns += [Column(name.capitalize(), justify="right") for name in (*POLARITIES, "at")]
+    elif opinions[0].confidence is not None:
+        columns.append(Column("Confidence", justify="right"))
     table = Table(*columns, box=None, pad_edge=False)
     for opinion in opinions:
         cells = [_cell(getattr(opinion, part)) for part in parts]
@@ -85,6 +89,8 @@ def _table(opinions: list[Opinion], task: TaskName) -> Table:
         elif opinion.probabilities and opinion.aspect:
             cells += [f"{opinion.probabilities[name]:.1%}" for name in POLARITIES]
             cells.append(f"{opinion.aspect.start}-{opinion.aspect.end}")
+        elif opinion.confidence is not None:
+            cells.append(f"{opinion.confidence:.0%}")
         table.add_row(*cells)
     return table
 

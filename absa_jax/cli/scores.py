@@ -29,6 +29,8 @@ def print_scores(
         overall = {f"{task}, by offsets": scores.offsets, f"{task}, by strings": scores.strings}
         stdout.print(f"{title}: {len(gold):,} sentences")
         stdout.print(_table([overall, scores.elements, scores.kinds], bold=scores.offsets))
+        if scores.calibration_error is not None:
+            stdout.print(f"\nExpected calibration error: {scores.calibration_error:.3f}")
 
 
 def _table(

@@ -1,54 +1,34 @@
 """`absa train`."""
 
-import shlex
-import shutil
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from absa_jax import data
 from absa_jax.cli import cluster
+from absa_jax.cli.labels import DevFile, Domain, TrainFile, print_next_commands, read_labels
 from absa_jax.cli.options import DataDir, Parses, read_parses
-from absa_jax.cli.recipe import DOMAINS, Assignments, EncoderName, Task, choose_recipe
+from absa_jax.cli.recipe import Assignments, ConfigFile, EncoderName, Seed, Task, choose_recipe
 from absa_jax.config import NO_PIPELINE
 from absa_jax.errors import ConfigError
 from absa_jax.folders import expand_home
-from absa_jax.schema import Record, TaskName
-from absa_jax.terminal import stderr, stdout
+from absa_jax.terminal import stderr
 
 
 def train(
     task: Task = None,
-    domain: Annotated[
-        str | None, typer.Option(metavar="NAME", help=f"A benchmark. {DOMAINS}")
-    ] = None,
-    train_file: Annotated[
-        Path | None,
-        typer.Option(
-            "--train",
-            metavar="FILE",
-            help="Your labels: records, ACOS, ASQP, ASTE, $T$ or SemEval XML.",
-        ),
-    ] = None,
-    dev_file: Annotated[
-        Path | None,
-        typer.Option(
-            "--dev", metavar="FILE", help="Labels to choose the epoch by. Default: part of --train."
-        ),
-    ] = None,
+    domain: Domain = None,
+    train_file: TrainFile = None,
+    dev_file: DevFile = None,
     init: Annotated[
         Path | None,
         typer.Option(metavar="MODEL", help="Start from this model's weights and recipe."),
     ] = None,
-    config_file: Annotated[
-        Path | None, typer.Option("--config", metavar="FILE", help="A recipe in TOML.")
-    ] = None,
+    config_file: ConfigFile = None,
     assignments: Assignments = None,
     encoder: EncoderName = None,
     parses: Parses = None,
-    seed: Annotated[int | None, typer.Option(metavar="N", help="Default: 0.")] = None,
+    seed: Seed = None,
     out: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="The run folder. Default: runs/<task>-<data>."),
@@ -76,48 +56,18 @@ def train(
             f"{config.encoder.name} is asked for. Drop one of the two."
         )
 
-    dev: list[Record] | None
-    if domain is not None and train_file is None and dev_file is None:
-        name = domain = domain.lower()
-        records, dev = (
-            data.load_benchmark(config.task, domain, split, data_dir, config.train.dev_share)
-            for split in ("train", "dev")
-        )
-    elif domain is None and train_file is not None:
-        name, records = train_file.stem, data.read_records(train_file)
-        dev = data.read_records(dev_file) if dev_file else None
-    else:
-        raise ConfigError(
-            "Give either --domain NAME (try demo), or --train FILE with an optional --dev FILE."
-        )
+    labels = read_labels(config, domain, train_file, dev_file, data_dir)
+    records, dev = labels.train, labels.dev
     if treebank := read_parses(parses, config.task):
         records, dev = treebank.attach(records), dev and treebank.attach(dev)
-    out = expand_home(out or Path("runs", f"{config.task}-{name}"))
+    out = expand_home(out or Path("runs", f"{config.task}-{labels.name}"))
 
     from absa_jax import training
 
     try:
-        folder = training.train(config, records, dev, out, domain=domain, init=init_model)
+        folder = training.train(config, records, dev, out, domain=labels.domain, init=init_model)
     except KeyboardInterrupt:
         stderr.print("Stopped. Repeat the same command to resume from the last checkpoint.")
         raise
     if reports:
-        stdout.print(f"The model is in {folder}. Next:")
-        _print_next_commands(out, config.task, domain is not None, data_dir, parses)
-
-
-def _print_next_commands(
-    out: Path, task: TaskName, has_test: bool, data_dir: Path | None, parses: Path | None
-) -> None:
-    # A bare `absa` works only if this environment is activated.
-    absa = ["absa"] if shutil.which("absa") else [sys.executable, "-m", "absa_jax"]
-    evaluate = [*absa, "evaluate", "--ckpt", str(out)]
-    if not has_test:
-        evaluate += ["--split", "dev"]
-    elif data_dir is not None:
-        evaluate += ["--data-dir", str(data_dir)]
-    predict = [*absa, "predict", "The pizza was great but we waited forever.", "--model", str(out)]
-    if task == "polarity":
-        predict += ["--aspect", "pizza"]
-    for command in [[*evaluate, "--parses", str(parses)]] if parses else [evaluate, predict]:
-        stdout.print(f"  {shlex.join(command)}")
+        print_next_commands(folder, config.task, labels, data_dir, parses)

@@ -3,10 +3,12 @@
 from absa_jax.data.benchmarks import load_benchmark
 from absa_jax.data.files import read_records, write_records
 from absa_jax.data.labels import (
+    count_sentences,
     given_aspects,
     hold_out,
     labels_for,
     require_parts,
+    train_and_dev,
     unify_categories,
 )
 from absa_jax.data.pairing import pair_aspects, pair_up
@@ -14,6 +16,7 @@ from absa_jax.data.treebank import Treebank
 
 __all__ = [
     "Treebank",
+    "count_sentences",
     "given_aspects",
     "hold_out",
     "labels_for",
@@ -22,6 +25,7 @@ __all__ = [
     "pair_up",
     "read_records",
     "require_parts",
+    "train_and_dev",
     "unify_categories",
     "write_records",
 ]

@@ -6,10 +6,32 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+from absa_jax.config import Config
+from absa_jax.data.overlap import fingerprint
 from absa_jax.errors import DataError
 from absa_jax.schema import CONFLICT, TASK_PARTS, Opinion, Record, TaskName
 
 log = logging.getLogger(__name__)
+
+
+def train_and_dev(
+    config: Config, records: Sequence[Record], dev: Sequence[Record] | None
+) -> tuple[list[Record], list[Record]]:
+    """Checked labels for a run. Without `dev`, part of `records` is held out."""
+    records = unify_categories(labels_for(config.task, records))
+    if dev is None:
+        records, dev = hold_out(records, config.train.dev_share)
+        log.info(f"Holding out {count_sentences(dev):,} sentences as dev.")
+    else:
+        dev = labels_for(config.task, dev)
+    if not any(record.opinions for record in dev):
+        raise DataError("Dev has no opinions to choose an epoch by. Give a --dev file with some.")
+    return records, dev
+
+
+def count_sentences(records: Sequence[Record]) -> int:
+    """A `$T$` file repeats a sentence for each of its aspects."""
+    return len({record.text for record in records})
 
 
 def labels_for(task: TaskName, records: Sequence[Record]) -> list[Record]:
@@ -85,17 +107,12 @@ def unify_categories(records: Sequence[Record]) -> list[Record]:
 
 def hold_out(records: Sequence[Record], share: float) -> tuple[list[Record], list[Record]]:
     """Splits into train and dev by sentence, the same way for every seed so that runs compare."""
-
-    def sentence(record: Record) -> str:
-        # Copies of a sentence may differ in their spacing, letter case and punctuation.
-        return "".join(filter(str.isalnum, record.text.casefold())) or record.text
-
-    texts = list(dict.fromkeys(map(sentence, records)))
+    texts = list(dict.fromkeys(fingerprint(record.text) for record in records))
     if len(texts) < 2:
         raise DataError("One sentence cannot be split into train and dev. Add more, or give --dev.")
     size = min(max(round(share * len(texts)), 1), len(texts) - 1)
     held = set(random.Random(0).sample(texts, size))
     return (
-        [record for record in records if sentence(record) not in held],
-        [record for record in records if sentence(record) in held],
+        [record for record in records if fingerprint(record.text) not in held],
+        [record for record in records if fingerprint(record.text) in held],
     )

@@ -93,7 +93,7 @@ class PolarityTask:
         variables = jax.jit(self.head.init)(key, jnp.zeros((1, 1, width)), word[0], inputs)
         return dict(variables["params"])
 
-    def adapt(self, trained: Params, fresh: Params) -> Params:
+    def adapt(self, trained: Params, vocabulary: Any, fresh: Params) -> Params:
         def grow(old: Array, new: Array) -> Array:
             return old if old.shape == new.shape else new.at[: len(old)].set(old)
 

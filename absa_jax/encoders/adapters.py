@@ -29,6 +29,11 @@ def merge_adapter(projection: Tree) -> Tree:
     return merged
 
 
+def merged(params: Tree, adapters: Tree, convert: Callable[[Tree], Tree] = dict) -> Tree:
+    """Merges and converts one projection at a time, so that there is never a second whole copy."""
+    return replace_projections(lambda p: convert(merge_adapter(p)), overlay(params, adapters))
+
+
 def for_each_projection(make: Callable[[Tree], Tree], params: Tree) -> Tree:
     """A tree that has `make(projection)` in the place of each projection, and nothing else."""
     if "kernel" in params:

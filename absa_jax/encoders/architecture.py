@@ -1,7 +1,7 @@
 """The sizes and choices that tell one encoder from another."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 Activation = Literal["relu", "gelu", "gelu_tanh"]
@@ -20,6 +20,7 @@ class Architecture:
     """One of two families.
 
     `bert` has learned positions, biases, scaled attention and a LayerNorm after each block.
+    MPNet is one that has relative positions too, and no token types.
     `t5` has relative positions, no biases, no scaling and an RMS norm before each block.
     """
 
@@ -47,6 +48,9 @@ class Architecture:
                 return _bert(config, first_position=0)
             case "roberta" | "xlm-roberta":
                 return _bert(config, first_position=config.get("pad_token_id", 1) + 1)
+            case "mpnet":
+                bert = _bert(config, first_position=2)
+                return replace(bert, token_types=0, relative_buckets=32, relative_distance=128)
             case "t5":
                 return _t5(config)
             case other:

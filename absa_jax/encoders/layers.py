@@ -13,7 +13,7 @@ from absa_jax.config import Precision
 from absa_jax.encoders.architecture import Architecture
 from absa_jax.encoders.dropout import Dropout
 from absa_jax.encoders.projection import Projection
-from absa_jax.encoders.softmax import repeatable_softmax
+from absa_jax.encoders.repeatable import Norm, pad_to_blocks, repeatable_softmax
 
 _ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
     "relu": jax.nn.relu,
@@ -27,8 +27,7 @@ def projection(architecture: Architecture, precision: Precision, size: int, name
 
 
 def norm(architecture: Architecture, name: str | None = None) -> nn.Module:
-    kind = nn.LayerNorm if architecture.family == "bert" else nn.RMSNorm
-    return kind(epsilon=architecture.norm_epsilon, use_fast_variance=False, name=name)
+    return Norm(architecture.norm_epsilon, centered=architecture.family == "bert", name=name)
 
 
 def relative_buckets(length: int, buckets: int, distance: int) -> Int[np.ndarray, "length length"]:
@@ -59,9 +58,13 @@ class Attention(nn.Module):
         )
         if a.family == "bert":
             query *= a.head_size**-0.5
-        softmax = jax.nn.softmax if self.precision == "float32" else repeatable_softmax
+        softmax: Callable[[Array], Array] = jax.nn.softmax
+        if self.precision != "float32":
+            softmax = repeatable_softmax
+            if not self.has_rng("dropout"):
+                query, key, value, bias = pad_to_blocks(query, key, value, bias)
         weights = softmax(jnp.einsum("rhqd,rhkd->rhqk", query, key) + bias)
-        mixed = jnp.einsum("rhqk,rhkd->rqhd", Dropout(self.dropout)(weights), value)
+        mixed = jnp.einsum("rhqk,rhkd->rqhd", Dropout(self.dropout)(weights), value)[:, :length]
         return projection(a, self.precision, a.width, "output")(mixed.reshape(rows * length, -1))
 
 

@@ -21,8 +21,8 @@ from absa_jax.folders import expand_home
 
 _WEIGHTS = "model.safetensors"
 _NEEDED = (
-    "An encoder is a BERT, RoBERTa, T5 or Flan-T5 model with config.json, tokenizer.json and "
-    "model.safetensors, given as a hub name or a folder."
+    "An encoder is a BERT, RoBERTa, MPNet, T5 or Flan-T5 model with config.json, tokenizer.json "
+    "and model.safetensors, given as a hub name or a folder."
 )
 
 

@@ -37,8 +37,9 @@ class Encoder(nn.Module):
         self.subwords = nn.Embed(a.vocabulary_size, a.width)
         if a.family == "bert":
             self.positions = nn.Embed(a.positions, a.width)
+        if a.token_types:
             self.token_types = nn.Embed(a.token_types, a.width)
-        else:
+        if a.relative_buckets:
             self.relative_bias = nn.Embed(a.relative_buckets, a.heads)
         self.layer = [Layer(a, self.dropout, self.precision) for _ in range(a.depth)]
         self.norm = norm(a)
@@ -65,11 +66,12 @@ class Encoder(nn.Module):
         x = self.subwords(tokens.ravel())
         if shift is not None:
             x += shift
-        if self.architecture.family == "bert":
+        if self.architecture.token_types:
             types = jnp.zeros_like(tokens) if rows.types is None else jnp.asarray(rows.types)
-            x += self._absolute_positions(positions.ravel()) + self._token_types(types.ravel())
-            x = self.norm(x)
-        else:
+            x += self._token_types(types.ravel())
+        if self.architecture.family == "bert":
+            x = self.norm(x + self._absolute_positions(positions.ravel()))
+        if self.architecture.relative_buckets:
             bias += self._relative_bias(tokens.shape[1])[None]
         return self.drop(x), bias
 

@@ -14,6 +14,7 @@ _BERT = {
     "subwords": ["embeddings.word_embeddings"],
     "positions": ["embeddings.position_embeddings"],
     "token_types": ["embeddings.token_type_embeddings"],
+    "relative_bias": ["encoder.relative_attention_bias"],
     "norm": ["embeddings.LayerNorm"],
     "layer_{}/attention/qkv": [
         f"encoder.layer.{{}}.attention.self.{name}" for name in ("query", "key", "value")
@@ -37,7 +38,12 @@ _T5 = {
     "layer_{}/feed_forward_norm": ["encoder.block.{}.layer.1.layer_norm"],
 }
 _SPELLINGS = {
-    r"^(bert|roberta|transformer)\.": "",
+    r"^(bert|roberta|mpnet|transformer)\.": "",
+    r"\.attn\.q\.": ".self.query.",
+    r"\.attn\.k\.": ".self.key.",
+    r"\.attn\.v\.": ".self.value.",
+    r"\.attn\.o\.": ".output.dense.",
+    r"\.attention\.LayerNorm\.": ".attention.output.LayerNorm.",
     r"\.gamma$": ".weight",
     r"\.beta$": ".bias",
     r"\.wi_0\.": ".wi.",

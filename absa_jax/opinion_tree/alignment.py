@@ -20,16 +20,15 @@ def align(record: Record, words: Words, task: TaskName) -> tuple[set[Quad], list
     return quads, problems
 
 
-def to_opinion(quad: Quad, text: str, words: Words) -> Opinion:
+def to_opinion(quad: Quad, text: str, words: Words, confidence: float | None = None) -> Opinion:
     def span(extent: Extent | None) -> Span | None:
         if extent is None:
             return None
         start, end = words[extent[0]][0], words[extent[1] - 1][1]
         return Span(text[start:end], start, end)
 
-    return Opinion(
-        span(quad.aspect), quad.category or None, span(quad.opinion), quad.polarity or None
-    )
+    category, polarity = quad.category or None, quad.polarity or None
+    return Opinion(span(quad.aspect), category, span(quad.opinion), polarity, confidence)
 
 
 def _extent(term: Term, words: Words) -> Extent | None:

@@ -96,7 +96,7 @@ class OpinionTreeTask:
     def init(self, key: PRNGKeyArray, width: int) -> Params:
         return dict(self.head.init(key, jnp.zeros((1, 1, 2, width)))["params"])
 
-    def adapt(self, trained: Params, fresh: Params) -> Params:
+    def adapt(self, trained: Params, vocabulary: Any, fresh: Params) -> Params:
         log.info("Keeping the encoder of --init and rebuilding its label layer for the new labels.")
         return trained | {"labels": fresh["labels"]}
 

@@ -2,6 +2,7 @@
 
 import functools
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -81,8 +82,8 @@ class Segmenter:
         inner = [at for at, special in enumerate(probe.special_tokens_mask) if not special]
         self.opening: tuple[int, ...] = tuple(probe.ids[: inner[0]])
         self.closing: tuple[int, ...] = tuple(probe.ids[inner[-1] + 1 :])
-        unknown = map(tokenizer.token_to_id, ("[UNK]", "<unk>"))
-        self._unknown: int = next((token for token in unknown if token is not None), 0)
+        self._unknown = self._first_known("[UNK]", "<unk>")
+        self.mask = self._first_known("<mask>", "[MASK]", "<extra_id_0>", "[UNK]", "<unk>")
 
     def __call__(self, record: Record) -> Sentence:
         """Segments a record's text, or refuses it if it is too long for an encoder."""
@@ -98,10 +99,19 @@ class Segmenter:
         second = probe.sequence_ids.index(1)
         return PairLayout(tuple(probe.ids[first + 1 : second]), probe.type_ids[second])
 
+    def _first_known(self, *spellings: str) -> int:
+        tokens = map(self.tokenizer.token_to_id, spellings)
+        return next((token for token in tokens if token is not None), 0)
+
     def _subwords(self, word: str) -> tuple[int, ...]:
         # Byte-level tokenizers know that a word starts here only by the space.
         ids = self.tokenizer.encode(f" {self.rules.spell(word)}", add_special_tokens=False).ids
         return tuple(ids) or (self._unknown,)
+
+
+def has_few_capitals(records: Sequence[Record]) -> bool:
+    """A model that has hardly seen a capital must not meet them for the first time in use."""
+    return sum(record.text != record.text.lower() for record in records) < 0.05 * len(records)
 
 
 def check_length(record: Record, length: int, limit: int, unit: str) -> None:

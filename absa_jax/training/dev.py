@@ -3,16 +3,17 @@
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, get_args
 
 import jax
 
 from absa_jax import batching, devices, hosts, metrics
+from absa_jax.confidence import fit_scale
 from absa_jax.config import Precision
 from absa_jax.encoders import Rows
 from absa_jax.encoders.staged import StagedEncoder
 from absa_jax.model import Model
-from absa_jax.packing import plan_calls
+from absa_jax.packing import TOKENS_PER_CALL, plan_calls
 from absa_jax.precision import choose_precision, ready_to_predict
 from absa_jax.predictor import Predictor
 from absa_jax.schema import Record
@@ -20,52 +21,62 @@ from absa_jax.task import Example, Params
 
 log = logging.getLogger(__name__)
 
-_NARROW: tuple[Precision, ...] = ("bfloat16", "int8")
 _CALIBRATION_TOKENS = 4096
-_TOKENS_PER_CALL = 1024
 
 
 class DevScorer:
+    """Fits a linking parser's confidences anew each time, unless the model has its scale."""
+
     def __init__(self, model: Model, dev: Sequence[Record]) -> None:
         self._predictor = Predictor(model)
         self._task = model.config.task
+        self._fits_scale = model.config.links_terms and model.confidence is None
         self._dev = dev
+        self.confidence = model.confidence
 
     def __call__(self, params: Params) -> dict[str, Any]:
         own = devices.this_host().replicate(params)
         predicted = hosts.predict_shared(lambda some: self._predictor(own, some), self._dev)
+        if self._fits_scale:
+            self.confidence = fit_scale(self._dev, predicted, self._task)
+            predicted = list(map(self.confidence, predicted))
         return metrics.overall(self._dev, predicted, self._task).to_dict()
 
 
-def with_precisions(model: Model, examples: Sequence[Example], dev: Sequence[Record]) -> Model:
-    """A copy that is calibrated for int8 on `examples`, and knows each precision's dev score."""
-    model = replace(model, params=model.params | {"calibration": _calibrate(model, examples)})
-    headlines: dict[Precision, metrics.Headline] = {"float32": _score(model, "float32", dev)}
-    for precision in _NARROW:
+def calibrated(model: Model, examples: Sequence[Example], dev: Sequence[Record]) -> Model:
+    """A copy with int8 fitted on `examples`, confidences on dev, and each precision's dev score."""
+    model, exact = _calibrate(model, examples, dev)
+    scores: dict[Precision, float] = {"float32": exact.value}
+    for precision in get_args(Precision)[1:]:
         try:
-            headlines[precision] = _score(model, precision, dev)
+            scores[precision] = _score(model, precision, dev)
         except jax.errors.JaxRuntimeError as error:  # The trained model must still be saved.
             log.warning(f"This device cannot run {precision}, so auto will not take it: {error}")
-    scores = {precision: headline.value for precision, headline in headlines.items()}
     listed = ", ".join(f"{100 * score:.1f} in {precision}" for precision, score in scores.items())
-    name, chosen = headlines["float32"].name, choose_precision("auto", scores)
-    log.info(f"Dev {name} is {listed}. On this machine it predicts in {chosen}.")
+    chosen = choose_precision("auto", scores)
+    log.info(f"Dev {exact.name} is {listed}. On this machine it predicts in {chosen}.")
     return replace(model, dev_scores=scores)
 
 
-def _score(model: Model, precision: Precision, dev: Sequence[Record]) -> metrics.Headline:
-    ready = ready_to_predict(model, precision)
-    return metrics.headline(DevScorer(ready, dev)(ready.params))
-
-
-def _calibrate(model: Model, examples: Sequence[Example]) -> Params:
+def _calibrate(
+    model: Model, examples: Sequence[Example], dev: Sequence[Record]
+) -> tuple[Model, metrics.Headline]:
     ready = ready_to_predict(model, "float32")
-    return StagedEncoder(ready.encoder).calibrate(ready.params["encoder"], _sample(examples))
+    channels = StagedEncoder(ready.encoder).calibrate(ready.params["encoder"], _sample(examples))
+    scorer = DevScorer(ready, dev)
+    headline = metrics.headline(scorer(ready.params))
+    params = model.params | {"calibration": channels}
+    return replace(model, params=params, confidence=scorer.confidence), headline
+
+
+def _score(model: Model, precision: Precision, dev: Sequence[Record]) -> float:
+    ready = ready_to_predict(model, precision)
+    return metrics.headline(DevScorer(ready, dev)(ready.params)).value
 
 
 def _sample(examples: Sequence[Example]) -> Iterator[Rows]:
     tokens = sum(len(example.tokens) for example in examples)
     sample = examples[:: max(tokens // _CALIBRATION_TOKENS, 1)]
     lengths = [len(example.tokens) for example in sample]
-    for call in plan_calls(lengths, _TOKENS_PER_CALL, devices=1):
+    for call in plan_calls(lengths, TOKENS_PER_CALL, devices=1):
         yield batching.pack(sample, call.rows, call.length)[0]

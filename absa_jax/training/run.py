@@ -13,12 +13,12 @@ import numpy as np
 from absa_jax import data, hosts, run_folder
 from absa_jax.bundle import save_model
 from absa_jax.config import Config
-from absa_jax.errors import DataError, TrainingError
+from absa_jax.errors import TrainingError
 from absa_jax.folders import RUN_DEV, RUN_IDENTITY, RUN_MODEL
 from absa_jax.model import Model
 from absa_jax.schema import Record
 from absa_jax.task import Example
-from absa_jax.training.dev import with_precisions
+from absa_jax.training.dev import calibrated
 from absa_jax.training.loop import fit
 from absa_jax.training.optimizer import join_frozen, split_frozen
 from absa_jax.training.start import initial_model
@@ -37,15 +37,7 @@ def train(
     init: Model | None = None,
 ) -> Path:
     """Trains in the run folder `out`, or resumes there, and returns the model folder."""
-    records = data.unify_categories(data.labels_for(config.task, records))
-    if dev is None:
-        records, dev = data.hold_out(records, config.train.dev_share)
-        log.info(f"Holding out {_count_sentences(dev):,} sentences as dev.")
-    else:
-        dev = data.labels_for(config.task, dev)
-    if not any(record.opinions for record in dev):
-        raise DataError("Dev has no opinions to choose an epoch by. Give a --dev file with some.")
-
+    records, dev = data.train_and_dev(config, records, dev)
     with hosts.together():
         model = replace(initial_model(config, records, init), domain=domain)
         list(model.task.featurize(dev))  # A text that is too long must not wait for an epoch.
@@ -53,12 +45,12 @@ def train(
         if all(hosts.gather((out / RUN_MODEL).exists())):
             log.info(f"The run in {out} has already finished.")
             return out / RUN_MODEL
-        sentences = _count_sentences(records)
+        sentences = data.count_sentences(records)
         log.info(f"Training {config.encoder.name} on {sentences:,} sentences, in {out}.")
         if domain is None and hosts.is_first():
             data.write_records(dev, out / RUN_DEV)
         examples = model.task.training_examples(records)
-        model = with_precisions(_fit(model, examples, dev, out), examples, dev)
+        model = calibrated(_fit(model, examples, dev, out), examples, dev)
         with hosts.together():
             if hosts.is_first():
                 save_model(model, out / RUN_MODEL)
@@ -90,8 +82,3 @@ def _fit(model: Model, examples: Sequence[Example], dev: Sequence[Record], out: 
     log.info(f"{stepper}.")
     model.params.clear()  # A base encoder's starting weights take 400 MB.
     return replace(model, params=join_frozen(fit(stepper, dev, out), frozen))
-
-
-def _count_sentences(records: Sequence[Record]) -> int:
-    """A `$T$` file repeats a sentence for each of its aspects."""
-    return len({record.text for record in records})

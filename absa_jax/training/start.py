@@ -8,11 +8,12 @@ import jax
 
 from absa_jax.config import Config
 from absa_jax.encoders import Encoder, Pretrained, load_pretrained
-from absa_jax.encoders.adapters import merge_adapter, new_adapters, overlay, replace_projections
+from absa_jax.encoders.adapters import merged, new_adapters
 from absa_jax.model import Model, family, fit_task
 from absa_jax.schema import Record
 from absa_jax.task import Params, Task
 from absa_jax.text import Segmenter, TextRules
+from absa_jax.text.segmenter import has_few_capitals
 
 log = logging.getLogger(__name__)
 
@@ -43,9 +44,8 @@ def _merged_unless_rank(model: Model, rank: int) -> Model:
     """Adapters of another rank cannot train on, so they become part of the encoder."""
     if "adapters" not in model.params or model.config.train.adapter_rank == rank:
         return model
-    adapted = overlay(model.params["encoder"], model.params["adapters"])
-    params = {"encoder": replace_projections(merge_adapter, adapted), "head": model.params["head"]}
-    return replace(model, params=params, source=None)
+    encoder = merged(model.params["encoder"], model.params["adapters"])
+    return replace(model, params={"encoder": encoder, "head": model.params["head"]}, source=None)
 
 
 def _text_rules(config: Config, records: Sequence[Record], init: Model | None) -> TextRules:
@@ -54,12 +54,10 @@ def _text_rules(config: Config, records: Sequence[Record], init: Model | None) -
     elif init is not None:
         lowercase = init.segmenter.rules.lowercase
     else:
-        # A model that has hardly seen a capital must not meet them for the first time in use.
-        cased = sum(record.text != record.text.lower() for record in records)
-        lowercase = cased < 0.05 * len(records)
-    if init is not None and family(init.config.task) is family(config.task):
+        lowercase = has_few_capitals(records)
+    if init is not None and family(init.config) is family(config):
         return replace(init.segmenter.rules, lowercase=lowercase)
-    return TextRules(lowercase, family(config.task).word_pattern)
+    return TextRules(lowercase, family(config).word_pattern)
 
 
 def _transfer_head(init: Model, config: Config, task: Task, fresh: Params) -> Params:
@@ -68,11 +66,11 @@ def _transfer_head(init: Model, config: Config, task: Task, fresh: Params) -> Pa
         return fresh
     if init.task.vocabulary() == task.vocabulary():
         return init.params["head"]
-    return task.adapt(init.params["head"], fresh)
+    return task.adapt(init.params["head"], init.task.vocabulary(), fresh)
 
 
 def _head_design(config: Config) -> object:
     """The settings that give a head's parameters their meaning."""
     if config.task == "polarity":
         return replace(config.dpgcn, dropout=0, window=1)
-    return config.parser
+    return replace(config.parser, dropout=0)

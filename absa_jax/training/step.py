@@ -10,6 +10,7 @@ import optax
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from absa_jax import devices
+from absa_jax.encoders import Rows
 from absa_jax.encoders.adapters import overlay
 from absa_jax.model import Model
 from absa_jax.task import Params
@@ -103,6 +104,9 @@ def _accumulate(
 def _loss_and_gradients(
     model: Model, trained: Params, frozen: Params, batch: Batch, key: PRNGKeyArray
 ) -> tuple[Array, Params]:
+    if model.config.train.masking:
+        batch = batch._replace(rows=_masked(model, batch.rows, jax.random.fold_in(key, 2)))
+
     def loss(trained: Params, shift: Array | None, key: PRNGKeyArray) -> Array:
         return _batch_loss(model, applied(trained, frozen), batch, key, shift)
 
@@ -117,6 +121,14 @@ def _loss_and_gradients(
     shift = worst_shift(vectors, by_shift, batch.rows.segments, share)
     attacked = jax.grad(loss)(trained, shift, jax.random.fold_in(key, 1))
     return value, jax.tree.map(lambda one, other: (one + other) / 2, clean, attacked)
+
+
+def _masked(model: Model, rows: Rows, key: PRNGKeyArray) -> Rows:
+    """Hides some subwords, so that no one word carries an answer alone."""
+    tokens, special = jnp.asarray(rows.tokens), model.segmenter.opening + model.segmenter.closing
+    is_hidden = jax.random.bernoulli(key, model.config.train.masking, tokens.shape)
+    is_hidden &= ~jnp.isin(tokens, jnp.array(special, int))
+    return rows._replace(tokens=jnp.where(is_hidden, model.segmenter.mask, tokens))
 
 
 def _batch_loss(
