@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from absa_jax import reviews
 from absa_jax.config import Precision, PrecisionChoice
 from absa_jax.data import Treebank
 from absa_jax.dpgcn.explain import explain
@@ -14,6 +15,7 @@ from absa_jax.precision import ready_to_predict
 from absa_jax.predictor import Predictor
 from absa_jax.schema import Explanation, Opinion, Record
 from absa_jax.text.aspects import find_aspects
+from absa_jax.text.sentences import check_review
 
 Aspects = str | Iterable[str]
 Parses = Treebank | str | os.PathLike[str]
@@ -45,17 +47,18 @@ class Analyzer:
         self, text: str, aspects: Aspects | None = None, parses: Parses | None = None
     ) -> Record:
         """The opinions in `text`, with offsets into it as given."""
-        return next(self.predict([self._ask(text, aspects, _open(parses), "the text")]))
+        return next(self._by_passage([self._ask(text, aspects, _open(parses), "the text")]))
 
     def pipe(
         self,
-        texts: Iterable[str | tuple[str, Aspects]],
+        texts: Iterable[str | Record | tuple[str, Aspects]],
         aspects: Aspects | None = None,
         parses: Parses | None = None,
     ) -> Iterator[Record]:
         """One record for each text, in order. Lazy, and much faster than calling in a loop.
 
         `aspects` are asked of every text, except of one that comes as `(text, its aspects)`.
+        A text that comes as a record keeps its id.
         """
         if isinstance(texts, str):
             raise DataError("pipe takes many texts. For one, call the model: model(text).")
@@ -67,10 +70,10 @@ class Analyzer:
                 text, asked = item if isinstance(item, tuple) and len(item) == 2 else (item, shared)
                 yield self._ask(text, asked, treebank, f"text {number}")
 
-        return self.predict(records())
+        return self._by_passage(records())
 
     def predict(self, records: Iterable[Record]) -> Iterator[Record]:
-        """Like `pipe`, for records. It keeps their ids.
+        """Like `pipe`, but reads each record whole, as training and scoring do.
 
         Of their opinions a polarity model reads only the aspects, and any other model nothing.
         """
@@ -79,18 +82,34 @@ class Analyzer:
     def explain(
         self, text: str, aspects: Aspects, parses: Parses | None = None
     ) -> list[Explanation]:
-        """DPGCN's answer for each aspect, with the weights that it gave to edges and to words."""
+        """DPGCN's answer for each aspect, in its sentence, with its weights on edges and words."""
         config, task = self.model.config, self.model.task
         if config.task != "polarity" or config.dpgcn.cls_only:
             raise ConfigError("Only DPGCN has a graph to explain. Train one with --task polarity.")
-        featurized = task.featurize([self._ask(text, aspects, _open(parses), "the text")])
-        features, outputs = next(self._predictor.run(self.model.params, featurized))
-        return explain(features.record, task.decode(features, outputs), outputs)
+        parts = self._cut(self._ask(text, aspects, _open(parses), "the text"))
+        featurized = task.featurize(part.record for part in parts)
+        return [
+            explanation
+            for features, outputs in self._predictor.run(self.model.params, featurized)
+            for explanation in explain(features.record, task.decode(features, outputs), outputs)
+        ]
+
+    def _by_passage(self, records: Iterable[Record]) -> Iterator[Record]:
+        return reviews.predict_by_passage(records, self._cut, self.predict)
+
+    def _cut(self, record: Record) -> list[reviews.Part]:
+        is_asked = self.model.config.task == "polarity"
+        cut = reviews.passages_of_aspects if is_asked else reviews.every_passage
+        return cut(record, self.model.segmenter)
 
     def _ask(self, text: object, aspects: object, parses: Treebank | None, origin: str) -> Record:
+        own_id = None
+        if isinstance(text, Record):
+            own_id, text = text.id, text.text
         if not isinstance(text, str):
             raise DataError(f"{origin}: {text!r:.40} is not a string. Give '' for a missing text.")
-        record, task = Record(text, annotated=False, origin=origin), self.model.config.task
+        record, task = Record(text, [], own_id, False, origin), self.model.config.task
+        check_review(record)
         if task != "polarity":
             if aspects is not None or parses is not None:
                 raise ConfigError(
@@ -103,7 +122,6 @@ class Analyzer:
                 "This model judges the aspects that you name. Give them, as in "
                 "model(text, aspects=['lens']) or --aspect lens."
             )
-        self.model.segmenter(record)  # A text that is too long is refused before it is searched.
         spans = find_aspects(text, _as_list(aspects, origin), self.model.segmenter.rules)
         record = replace(record, opinions=[Opinion(span) for span in spans])
         return parses.attach([record])[0] if parses else record

@@ -100,8 +100,9 @@ def _read(folder: Path) -> Model:
         )
     if stored["format_version"] == 1:  # It had no adapters.
         stored["config"]["train"]["adapter_rank"] = 0
-    if stored["format_version"] <= 2:  # Its only parser was the paper's.
+    if stored["format_version"] <= 2:  # Its only parser was the paper's, and it hid no words.
         stored["config"]["parser"]["method"] = "grammar"
+        stored["config"]["train"]["masking"] = 0
     manifest = TypeAdapter(_Manifest).validate_python(stored)
     segmenter = Segmenter(Tokenizer.from_buffer((folder / _TOKENIZER).read_bytes()), manifest.text)
     task = restore_task(manifest.config, segmenter, manifest.vocabulary)

@@ -117,6 +117,11 @@ class Config:
         """Whether it makes the default parser, whose opinions have confidences to filter by."""
         return self.task != "polarity" and self.parser.method == "links"
 
+    def grammar_settings(self) -> dict[str, Any]:
+        """Those that only the paper's grammar reads."""
+        own = "grammar.", "parser.span_vector", "parser.loss", "parser.share_label_parts"
+        return {key: value for key, value in self.settings().items() if key.startswith(own)}
+
     @classmethod
     def default(cls, task: TaskName) -> "Config":
         """The default recipe of `task`."""

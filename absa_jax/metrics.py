@@ -169,24 +169,27 @@ def score(gold: Sequence[Record], predicted: Sequence[Record], task: TaskName) -
 
 
 def mark(gold: Sequence[Record], predicted: Sequence[Record], task: TaskName) -> list[Marked]:
-    """Each predicted opinion that has a confidence."""
+    """Each predicted opinion that has a confidence, unless that is in more parts than `task`'s."""
+    others = set(TASK_PARTS["quad"]) - set(TASK_PARTS[task])
     marked = []
     for one, other in zip(gold, predicted, strict=True):
         wanted = {identify(opinion, TASK_PARTS[task]) for opinion in one.opinions}
         marked += [
             Marked(opinion.confidence, identify(opinion, TASK_PARTS[task]) in wanted)
             for opinion in other.opinions
-            if opinion.confidence is not None
+            if opinion.confidence is not None and not any(map(opinion.has, others))
         ]
     return marked
 
 
 def calibration_error(marked: Sequence[Marked]) -> float | None:
     """The expected gap between confidence and the share that is right, in ten even bins."""
+    if not marked or not all(0 <= one.confidence <= 1 for one in marked):
+        return None
     gaps = [0.0] * _BINS
     for confidence, is_right in marked:
-        gaps[min(max(int(confidence * _BINS), 0), _BINS - 1)] += confidence - is_right
-    return sum(map(abs, gaps)) / len(marked) if marked else None
+        gaps[min(int(confidence * _BINS), _BINS - 1)] += confidence - is_right
+    return sum(map(abs, gaps)) / len(marked)
 
 
 def identify(opinion: Opinion, parts: Sequence[str], by_offsets: bool = True) -> Hashable:

@@ -84,8 +84,10 @@ def check(folder: Path, identity: dict[str, Any]) -> None:
         raise TrainingError(
             f"{folder} is in use and is not a run's folder. Give --out a new or empty folder."
         ) from None
-    # A setting that is newer than the run had its default, but a run before adapters had none.
-    stored = Config().settings() | {"train.adapter_rank": 0} | stored
+    # A setting that is newer than the run had its default, unless that changed how runs go.
+    method = "links" if stored.get("task") == "polarity" else "grammar"
+    earlier = {"train.adapter_rank": 0, "train.masking": 0, "parser.method": method}
+    stored = Config().settings() | earlier | stored
     differences = [
         f"{key} is {stored.get(key)} there and {value} here"
         for key, value in identity.items()

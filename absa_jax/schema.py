@@ -111,6 +111,12 @@ class Record:
             record["opinions"] = [opinion.to_dict() for opinion in self.opinions]
         return record
 
+    def _repr_html_(self) -> str:
+        """How a notebook shows it."""
+        from absa_jax.display import as_html
+
+        return as_html(self)
+
 
 @dataclass(frozen=True, slots=True)
 class Explanation:

@@ -46,7 +46,8 @@ def test_the_threshold_applies_to_the_confidence_that_is_shown():
 def test_the_calibration_error_by_hand():
     marked = [Marked(0.95, True), Marked(1.0, False), Marked(0.35, True), Marked(0.35, False)]
     assert metrics.calibration_error(marked) == pytest.approx((0.95 + 0.3) / 4)
-    assert metrics.calibration_error([]) is None
+    for useless in ([], [Marked(float("nan"), True)], [Marked(95, True)]):
+        assert metrics.calibration_error(useless) is None
 
 
 def test_a_higher_least_confidence_trades_recall_for_precision(tiny_run):

@@ -60,6 +60,13 @@ def test_the_shipped_recipes():
         assert recipes["polarity-fast"].updated(settings).task == "polarity"
 
 
+def test_a_model_of_the_grammar_starts_the_default_parser_without_its_own_settings():
+    paper = Config().with_file(ROOT / "configs/quad-paper.toml")
+    assert choose_recipe(None, None, None, None, base=paper) == paper
+    linking = choose_recipe(None, ["parser.method=links"], None, None, base=paper)
+    assert (linking.parser, linking.train) == (Config().parser, paper.train)
+
+
 def test_a_task_brings_its_defaults_however_it_is_chosen(file_of):
     expected = Config.default("polarity")
     assert expected.encoder != Config().encoder

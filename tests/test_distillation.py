@@ -33,6 +33,12 @@ def test_no_dev_or_test_sentence_is_pooled_however_it_is_typed():
     ) == ["Great food and wine.", "KIND STAFF"]
 
 
+def test_each_sentence_of_a_scored_review_is_kept_out_with_or_without_its_accents():
+    scored = [Record("The crème brûlée was a thing of real beauty. We left at ten.")]
+    reviews = ["The creme brulee was a thing of real beauty!", "We left at ten.", "Fine."]
+    assert [r.text for r in pool_sentences([*map(Record, reviews)], scored, [], 9)] == ["Fine."]
+
+
 def test_the_pool_is_a_sample_of_at_most_the_size_asked_for_and_never_empty():
     reviews = [f"Dish {number} was fine." for number in range(50)]
     assert len(pooled(*reviews, most=7)) == 7
@@ -60,7 +66,7 @@ def test_teachers_are_averaged_and_the_likelier_of_two_readings_stands():
     one = said(((0, 4), "A", 0.8), ((5, 9), "A", 0.6), ((20, 24), "A", 0.5), ((20, 24), "B", 0.4))
     other = said(((0, 4), "B", 0.7), ((5, 14), "A", 0.9), ((20, 24), "A", 1.0))
     expected = said(
-        ((20, 24), "A", 0.75), ((5, 14), "A", 0.45), ((0, 4), "A", 0.4), ((20, 24), "B", 0.2)
+        ((20, 24), "A", 0.75), ((5, 14), "A", 0.6), ((0, 4), "A", 0.4), ((20, 24), "B", 0.2)
     )
     assert average([one, other]) == expected
 
@@ -98,7 +104,15 @@ def test_a_student_learns_from_the_teachers_labels_and_then_from_the_gold(
     assert ("Asking" in resumed.stderr, (run / "model").is_dir()) == (False, True)
 
 
-def test_a_teacher_without_confidences_is_refused(command, tmp_path):
-    result = absa_here(*command, "--teacher", ROOT / "tests/stored/model-v2")
-    assert (result.returncode, "parser.method=links" in result.stderr) == (1, True)
+@pytest.mark.parametrize(
+    ("option", "message"),
+    [
+        (f"--teacher={ROOT}/tests/stored/model-v2", "parser.method=links"),
+        ("--set=parser.loss=hinge", "parser.method=grammar"),
+        ("--task=polarity", "trains a parser"),
+    ],
+)
+def test_mistakes_are_refused_before_any_work(command, tmp_path, option, message):
+    result = absa_here(*command, option)
+    assert (result.returncode, message in result.stderr) == (1, True)
     assert not (tmp_path / "run").exists()

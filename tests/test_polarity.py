@@ -99,10 +99,10 @@ def test_pipe_is_lazy_and_asks_the_same_aspects_of_each_text(analyzer):
     [
         ("soup", [" "], "' ' is not an aspect"),
         ("soup", [3], "3 is not an aspect"),
-        ("a " * 513, ["a"], "513 subwords"),
-        ("soup " + "a " * 511, ["soup"], "513 subwords with the aspect"),
-        ("a " * 201, ["a"], "201 aspects"),
+        ("a " * 100_001, ["a"], "200,002 characters"),
+        ("a " * 300, ["a " * 300], "600 subwords with the aspect"),
     ],
+    ids=["blank", "number", "long text", "long aspect"],
 )
 def test_a_bad_question_is_named_and_earlier_answers_not_lost(analyzer, text, aspects, message):
     results = analyzer.pipe([(SENTENCE, "soup"), (text, aspects)])
@@ -153,7 +153,7 @@ def test_the_page_draws_the_models_weights_and_keeps_text_as_text(run, analyzer,
     assert "<script" not in html
     assert "&lt;b&gt;: not found" in html
 
-    explanation, _ = analyzer.explain(text, ["soup", "<b>"])
+    _, explanation = analyzer.explain(text, ["soup", "<b>"])
     assert explanation.opinion == analyzer(text, "soup").opinions[0]
     np.testing.assert_allclose(np.sum(explanation.edges, axis=2), 1, atol=1e-5)
     figures = (part.partition("</svg>")[0] for part in html.split("<svg")[1:])

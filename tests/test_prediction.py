@@ -85,7 +85,7 @@ def test_compilations_are_few_and_a_second_pass_needs_none(tiny_run):
 def test_bad_texts_are_named_and_earlier_results_not_lost(analyzer):
     with pytest.raises(DataError, match="model"):
         analyzer.pipe("one text")
-    for bad, message in [(None, "None is not a string"), ("a " * 513, "513 subwords")]:
+    for bad, message in [(None, "None is not a string"), ("a" * 200_001, "200,001 characters")]:
         results = analyzer.pipe(["Fine.", bad])
         assert next(results).text == "Fine."
         with pytest.raises(DataError, match=f"text 2: {message}"):

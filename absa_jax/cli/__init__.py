@@ -8,7 +8,7 @@ from typing import Any
 import typer
 
 from absa_jax.allocator import keep_freed_memory
-from absa_jax.cli import distill, evaluate, export, predict, sweep, train
+from absa_jax.cli import distill, evaluate, export, predict, report, sweep, train
 from absa_jax.cli.compilation_cache import keep_compiled_programs
 from absa_jax.errors import AbsaError
 from absa_jax.terminal import stderr
@@ -17,6 +17,7 @@ COMMANDS: dict[str, Callable[..., Any]] = {
     "train": train.train,
     "evaluate": evaluate.evaluate,
     "predict": predict.predict,
+    "report": report.report,
     "distill": distill.distill,
     "export": export.export,
     "sweep": sweep.sweep,

@@ -7,18 +7,20 @@ import typer
 
 from absa_jax import data
 from absa_jax.cli.labels import DevFile, Domain, TrainFile, print_next_commands, read_labels
-from absa_jax.cli.options import DataDir
+from absa_jax.cli.options import DataDir, TextColumn
 from absa_jax.cli.recipe import Assignments, ConfigFile, EncoderName, Seed, Task, choose_recipe
 from absa_jax.errors import ConfigError
 from absa_jax.folders import expand_home, find_model_folder
+from absa_jax.tables import ReviewFile
 from absa_jax.terminal import stderr
 
 
 def distill(
     unlabelled: Annotated[
         list[Path],
-        typer.Option(metavar="FILE", help="Reviews, as records or one a line. May be repeated."),
+        typer.Option(metavar="FILE", help="Reviews, as for absa predict. May be repeated."),
     ],
+    text_column: TextColumn = None,
     task: Task = None,
     domain: Domain = None,
     train_file: TrainFile = None,
@@ -60,7 +62,7 @@ def distill(
     scored = [*dev, *(record for path in exclude or [] for record in data.read_records(path))]
     if labels.domain:
         scored += data.load_benchmark(config.task, labels.domain, "test", data_dir)
-    reviews = [review for path in unlabelled for review in data.read_records(path)]
+    reviews = [review.record for path in unlabelled for review in ReviewFile(path, text_column)]
     folders = [find_model_folder(teacher) for teacher in teachers or []]
     out = expand_home(out or Path("runs", f"{config.task}-{labels.name}-distilled"))
 

@@ -40,6 +40,9 @@ MinConfidence = Annotated[
         "Default: the model's best for F1.",
     ),
 ]
+TextColumn = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The column of text, if it is not obvious.")
+]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Let the output replace a file.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 

@@ -1,32 +1,57 @@
 """`absa predict`."""
 
+import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
-from rich.table import Column, Table
 
-from absa_jax import load
+from absa_jax import display, load
+from absa_jax.cli import predict_file
 from absa_jax.cli.options import (
     AsJson,
     MinConfidence,
     Overwrite,
     Parses,
     Precision,
+    TextColumn,
     check_output,
     print_json,
     read_parses,
 )
+from absa_jax.data import Treebank
 from absa_jax.errors import ConfigError
-from absa_jax.folders import find_model_folder
-from absa_jax.schema import POLARITIES, TASK_PARTS, Opinion, Record, Span, TaskName
+from absa_jax.folders import expand_home, find_model_folder
+from absa_jax.tables.writing import check_suffix
 from absa_jax.terminal import stderr, stdout
+
+if TYPE_CHECKING:
+    from absa_jax.analyzer import Analyzer
 
 
 def predict(
-    text: Annotated[str, typer.Argument(metavar="TEXT", help="A sentence, in quotes.")],
+    text: Annotated[
+        str | None, typer.Argument(metavar="[TEXT]", help="A review, in quotes.")
+    ] = None,
     model: Annotated[
         Path | None, typer.Option(metavar="DIR", help="A run folder or a model folder.")
+    ] = None,
+    source: Annotated[
+        Path | None,
+        typer.Option(
+            "--input",
+            metavar="FILE",
+            help="Reviews as CSV, TSV, JSON Lines, Parquet, xlsx or text. - is standard input.",
+        ),
+    ] = None,
+    text_column: TextColumn = None,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="Records (.jsonl), or a row for each opinion (.csv, .tsv, .parquet). "
+            "Default: records on standard output.",
+        ),
     ] = None,
     aspects: Annotated[
         list[str] | None,
@@ -40,64 +65,61 @@ def predict(
             metavar="OUT.html", help="Draw a polarity model's attention in this new file."
         ),
     ] = None,
+    tree: Annotated[bool, typer.Option("--tree", help="Draw the opinion tree.")] = False,
     overwrite: Overwrite = False,
     parses: Parses = None,
     precision: Precision = "auto",
     min_confidence: MinConfidence = None,
     as_json: AsJson = False,
 ) -> None:
-    """Print the opinions in a sentence, or the polarities of given aspects."""
+    """Find the opinions in a review or in a file of them, or the polarities of given aspects."""
+    if text is None and source is None and not sys.stdin.isatty():
+        source = Path("-")
+    if (text is None) == (source is None):
+        raise ConfigError("Give either a review in quotes, or a file as --input FILE.")
+    if source is None and (output or text_column):
+        raise ConfigError("--output and --text-column are for a file. Give it as --input FILE.")
+    if source is not None and (explain or tree or parses):
+        raise ConfigError("--explain, --tree and --parses are for one review. Give it in quotes.")
+    if tree and (as_json or aspects):
+        raise ConfigError("--tree draws a parser's opinions. Drop --json and --aspect.")
+    if explain and not aspects:
+        raise ConfigError("--explain draws the attention for an aspect. Give --aspect WORDS.")
     if model is None:
         task = " --task polarity" if aspects else ""
         raise ConfigError(f"Give --model DIR. To make a model: absa train{task} --domain demo")
-    if explain:
-        if not aspects:
-            raise ConfigError("--explain draws the attention for an aspect. Give --aspect WORDS.")
-        check_output(explain, overwrite, inputs=[parses])
-    analyzer = load(find_model_folder(model), precision, min_confidence)
-    treebank = read_parses(parses, analyzer.model.config.task)
-    if explain and aspects:
-        from absa_jax.report import render_explanations  # Jinja2 would slow every other call.
+    folder = find_model_folder(model)
 
-        explanations = analyzer.explain(text, aspects, treebank)
-        record = Record(text, [explanation.opinion for explanation in explanations])
-        explain.parent.mkdir(parents=True, exist_ok=True)
-        explain.write_text(render_explanations(explanations), "utf-8", "xmlcharrefreplace")
-        stderr.print(f"Wrote {explain}.")
-    else:
+    if source is not None:
+        if output:
+            check_suffix(output := expand_home(output))
+            check_output(output, overwrite, inputs=[source])
+        with predict_file.opening(source, text_column) as reviews:
+            analyzer = load(folder, precision, min_confidence)
+            if output:
+                predict_file.write_file(reviews, analyzer, aspects, output, folder)
+            else:
+                predict_file.print_records(reviews, analyzer, aspects)
+    elif text is not None:
+        if explain:
+            check_output(explain, overwrite, inputs=[parses])
+        analyzer = load(folder, precision, min_confidence)
+        treebank = read_parses(parses, analyzer.model.config.task)
         record = analyzer(text, aspects, treebank)
-    if as_json:
-        print_json(record.to_dict())
-    elif record.opinions:
-        stdout.print(_table(record.opinions, analyzer.model.config.task))
-    else:
-        stdout.print("No opinions found.")
+        if explain and aspects:
+            _write_explanation(analyzer, text, aspects, treebank, explain)
+        if as_json:
+            print_json(record.to_dict())
+        else:
+            stdout.print(display.opinion_tree(record) if tree else display.summary(record))
 
 
-def _table(opinions: list[Opinion], task: TaskName) -> Table:
-    parts = TASK_PARTS[task]
-    columns = [Column(part.capitalize(), overflow="fold") for part in parts]
-    if task == "polarity":
-        columns += [Column(name.capitalize(), justify="right") for name in (*POLARITIES, "at")]
-    elif opinions[0].confidence is not None:
-        columns.append(Column("Confidence", justify="right"))
-    table = Table(*columns, box=None, pad_edge=False)
-    for opinion in opinions:
-        cells = [_cell(getattr(opinion, part)) for part in parts]
-        if not opinion.found:
-            cells[-1] = "(not found)"
-        elif opinion.probabilities and opinion.aspect:
-            cells += [f"{opinion.probabilities[name]:.1%}" for name in POLARITIES]
-            cells.append(f"{opinion.aspect.start}-{opinion.aspect.end}")
-        elif opinion.confidence is not None:
-            cells.append(f"{opinion.confidence:.0%}")
-        table.add_row(*cells)
-    return table
+def _write_explanation(
+    analyzer: "Analyzer", text: str, aspects: list[str], parses: Treebank | None, path: Path
+) -> None:
+    from absa_jax.report import render_explanations  # Jinja2 would slow every other call.
 
-
-def _cell(value: Span | str | None) -> str:
-    if value is None:
-        return "(implicit)"
-    words = value.text if isinstance(value, Span) else value
-    # A control character in the user's text must not command the terminal.
-    return "".join(character if character.isprintable() else " " for character in words)
+    page = render_explanations(analyzer.explain(text, aspects, parses))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(page, "utf-8", "xmlcharrefreplace")
+    stderr.print(f"Wrote {path}.")

@@ -50,6 +50,8 @@ def choose_recipe(
     if base is None:
         return change(Config.default(chosen))
     if (chosen == "polarity") == (base.task == "polarity"):
-        return change(base)
+        return change(
+            base.updated(Config().grammar_settings()) if change(base).links_terms else base
+        )
     # One family's recipe does not suit the other.
     return change(Config.default(chosen).updated({"encoder.name": base.encoder.name}))

@@ -72,6 +72,17 @@ def parse_line(line: str) -> Record:
             cause = problem["ctx"]["error"].replace("line 1 ", "")
             raise ValueError(f"it is not one whole JSON object ({cause})") from None
         raise ValueError(describe(error)) from None
+    return _record(raw)
+
+
+def parse_object(value: dict[str, Any]) -> Record:
+    try:
+        return _record(_Record.model_validate(value))
+    except ValidationError as error:
+        raise ValueError(describe(error)) from None
+
+
+def _record(raw: _Record) -> Record:
     opinions = place_terms(raw.text, (_opinion(raw.text, item) for item in raw.opinions or []))
     return Record(raw.text, opinions, raw.id, annotated=raw.opinions is not None)
 

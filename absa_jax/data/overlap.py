@@ -1,5 +1,6 @@
 """Keeps the sentences that a model is scored on out of the text that it learns from."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -12,18 +13,22 @@ def fingerprint(text: str) -> str:
     return "".join(filter(str.isalnum, text.casefold())) or text
 
 
+def _without_accents(text: str) -> str:
+    return fingerprint(unicodedata.normalize("NFKD", text))
+
+
 class HeldOut:
     """`text in held_out` if it is one of the sentences, or has a distinctive one inside it."""
 
     def __init__(self, sentences: Iterable[str]) -> None:
-        self._whole = set(map(fingerprint, sentences))
+        self._whole = set(map(_without_accents, sentences))
         self._by_opening = defaultdict(list)
         for sentence in self._whole:
             if len(sentence) >= _DISTINCTIVE:
                 self._by_opening[sentence[:_DISTINCTIVE]].append(sentence)
 
     def __contains__(self, text: str) -> bool:
-        letters = fingerprint(text)
+        letters = _without_accents(text)
         return letters in self._whole or any(
             letters.startswith(sentence, at)
             for at in range(len(letters) - _DISTINCTIVE + 1)

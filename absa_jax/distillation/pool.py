@@ -2,7 +2,7 @@
 
 import logging
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from absa_jax.data.overlap import HeldOut, fingerprint
 from absa_jax.errors import DataError
@@ -24,9 +24,10 @@ def pool_sentences(
 
     A review that holds a scored sentence is left out whole, since the rest of it is much alike.
     """
-    held_out, known = (HeldOut(record.text for record in some) for some in (scored, labelled))
+    held_out, known = (HeldOut(_with_sentences(some)) for some in (scored, labelled))
     clean = [review.text for review in reviews if review.text not in held_out]
-    distinct = {fingerprint(one): one for text in clean for one in split_sentences(text)}.values()
+    sentences = (sentence for text in clean for sentence in _sentences(text))
+    distinct = {fingerprint(one): one for one in sentences}.values()
     new = [one for one in distinct if one not in held_out and one not in known]
     short = list(filter(_is_short, new))
     if not short:
@@ -42,6 +43,14 @@ def pool_sentences(
         f"{len(new) - len(short):,} over {_MOST_WORDS} words or {_MOST_BYTES} bytes."
     )
     return [Record(sentence, annotated=False) for sentence in chosen]
+
+
+def _with_sentences(records: Iterable[Record]) -> Iterator[str]:
+    return (text for record in records for text in (record.text, *_sentences(record.text)))
+
+
+def _sentences(text: str) -> list[str]:
+    return [text[start:end].strip() for start, end in split_sentences(text)]
 
 
 def _is_short(sentence: str) -> bool:

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import jax
-from rich.progress import track
 
 from absa_jax import data, metrics, run_folder, training
 from absa_jax.analyzer import Analyzer
@@ -17,8 +16,9 @@ from absa_jax.distillation.ensemble import average
 from absa_jax.errors import ConfigError, DataError
 from absa_jax.folders import RUN_CHECKPOINTS, RUN_DEV, RUN_MODEL
 from absa_jax.schema import Record
-from absa_jax.terminal import stderr
+from absa_jax.terminal import track
 from absa_jax.text.segmenter import has_few_capitals
+from absa_jax.training.start import initial_model
 
 log = logging.getLogger(__name__)
 
@@ -42,9 +42,14 @@ def distill(
 
     With no `teachers`, one is trained on `records` for each of `TEACHER_ENCODERS`.
     """
+    student = initial_model(config, records)  # A wrong recipe must not wait for the teachers.
+    categories = {opinion.category for record in records for opinion in record.opinions}
+    digests = [_check_teacher(folder, config, categories, domain) for folder in teachers]
+    list(student.task.featurize(dev))
+    del student
     identity = run_folder.identify(config, records, dev, ()) | {
         "unlabelled text": run_folder.digest_records(sentences),
-        "teachers": [_digest_teacher(folder, config) for folder in teachers],
+        "teachers": digests,
         "passes": passes,
     }
     with run_folder.claim(out, identity):
@@ -75,12 +80,25 @@ def distill(
     return out / RUN_MODEL
 
 
-def _digest_teacher(folder: Path, config: Config) -> str:
+def _check_teacher(
+    folder: Path, config: Config, categories: set[str | None], domain: str | None
+) -> str:
+    """Returns a digest of its weights."""
     teacher = load_model(folder)
     if not teacher.config.links_terms or teacher.config.task != config.task:
         raise ConfigError(
             f"The teacher {folder} does not give {config.task}s with confidences. Give one that "
             f"was trained with --task {config.task} and parser.method=links."
+        )
+    if domain and teacher.domain not in (None, domain):
+        raise ConfigError(
+            f"The teacher {folder} was trained on {teacher.domain}, which may hold test sentences "
+            f"of {domain}. Give one that was trained on {domain}."
+        )
+    if foreign := set(teacher.task.vocabulary()["categories"]) - {"", *categories}:
+        raise ConfigError(
+            f"The teacher {folder} has categories that the labels lack, such as {min(foreign)}. "
+            "Give one that was trained on these labels."
         )
     return run_folder.digest_arrays(jax.tree.leaves(teacher.params))
 
@@ -130,5 +148,4 @@ def _label(
 def _ask(teacher: Path, texts: Sequence[Record]) -> list[Record]:
     answers = Analyzer(load_model(teacher), min_confidence=0).predict(texts)
     log.info(f"Asking {teacher}.")
-    hidden = not stderr.is_terminal
-    return list(track(answers, total=len(texts), console=stderr, transient=True, disable=hidden))
+    return list(track(answers, "Labelling", len(texts)))

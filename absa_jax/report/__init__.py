@@ -1,5 +1,7 @@
-"""Pages for people to read. They need no model, no script and no network."""
+"""Pages for people to read. They need no model and no network."""
 
 from absa_jax.report.explanation import render_explanations
+from absa_jax.report.overview import render_report
+from absa_jax.report.totals import group_by
 
-__all__ = ["render_explanations"]
+__all__ = ["group_by", "render_explanations", "render_report"]

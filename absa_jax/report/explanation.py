@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import jinja2
-
+from absa_jax.report.templates import render
 from absa_jax.schema import Explanation
 
 _LETTER_WIDTH, _WORD_MARGIN, _NARROWEST_WORD = 9, 22, 74
@@ -37,15 +36,8 @@ class _Figure:
 
 def render_explanations(explanations: Sequence[Explanation]) -> str:
     """One self-contained HTML page."""
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("absa_jax.report", "."),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
     figures = [_Figure(one, _place_words(one), _stack_arcs(one)) for one in explanations]
-    return environment.get_template("explanation.html").render(figures=figures)
+    return render("explanation.html", figures=figures)
 
 
 def _place_words(explanation: Explanation) -> list[_Word]:

@@ -24,7 +24,6 @@ log = logging.getLogger(__name__)
 
 USUAL_WIDTHS = 16
 """The words of the longest term, unless training has a longer one."""
-_GRAMMAR_SETTINGS = ("grammar.", "parser.span_vector", "parser.loss", "parser.share_label_parts")
 _LEAST_CHANCE = 0.01
 _WORDS_PER_CALL = 384
 
@@ -165,9 +164,9 @@ class LinkingTask:
 
 
 def _refuse_grammar_settings(config: Config) -> None:
-    defaults = Config().settings()
-    for key, value in config.settings().items():
-        if key.startswith(_GRAMMAR_SETTINGS) and value != defaults[key]:
+    defaults = Config().grammar_settings()
+    for key, value in config.grammar_settings().items():
+        if value != defaults[key]:
             raise ConfigError(
                 f"{key} belongs to the paper's grammar, so it would change nothing. "
                 "Drop it, or add --set parser.method=grammar."
