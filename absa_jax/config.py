@@ -28,7 +28,7 @@ NO_PIPELINE = "none"
 
 @dataclass(frozen=True)
 class EncoderConfig:
-    name: Annotated[str, Field(min_length=1)] = "sentence-transformers/all-MiniLM-L12-v2"
+    name: Annotated[str, Field(min_length=1)] = "FacebookAI/roberta-base"
     dropout: Share = 0.1
     casing: Literal["auto", "lower", "keep"] = "auto"
 
@@ -80,7 +80,7 @@ class DPGCNConfig:
 
 @dataclass(frozen=True)
 class TrainConfig:
-    epochs: Count | Literal["auto"] = 13
+    epochs: Count | Literal["auto"] = 20
     auto_steps: Count = 750
     batch_size: Count = 16
     accumulation: Count | Literal["auto"] = "auto"
@@ -92,9 +92,9 @@ class TrainConfig:
     schedule: Literal["linear", "constant"] = "linear"
     l2: NonNegative = 0.0
     adversarial: NonNegative = 0.0
-    masking: Share = 0.0
+    masking: Share = 0.15
     clip_norm: Positive = 1.0
-    average_decay: Share = 0.995
+    average_decay: Share = 0.998
     freeze_embeddings: bool = True
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     dev_share: Annotated[float, Field(gt=0, lt=1)] = 0.1
@@ -129,13 +129,14 @@ class Config:
             return cls(task)
         return cls(
             task,
-            encoder=EncoderConfig(name="FacebookAI/roberta-base"),
             train=TrainConfig(
                 epochs="auto",
                 auto_rate_scale=0.5,
                 head_learning_rate=2e-4,
                 adversarial=0.25,
                 adapter_rank=0,
+                masking=0.0,
+                average_decay=0.995,
             ),
         )
 

@@ -31,7 +31,7 @@ class Crew:
 
         `items` is read in the caller's thread. A bad item fails only after those before it.
         """
-        running: list[tuple[T, Future[R]]] = []
+        running: list[tuple[T, Future[R]]] = []  # None yet, or one.
         try:
             for item in items:
                 finished = [(earlier, result.result()) for earlier, result in running]

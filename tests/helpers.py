@@ -23,6 +23,8 @@ TINY_RECIPE = [
         "train.learning_rate=3e-3",
         "train.head_learning_rate=1e-2",
         "train.precision=float32",
+        "train.masking=0",
+        "train.average_decay=0.995",
         "parser.hidden_size=32",
     )
 ]

@@ -51,7 +51,7 @@ def test_bad_files(file_of, content, message):
 def test_the_shipped_recipes():
     paths = (ROOT / "configs").glob("*.toml")
     recipes = {path.stem: choose_recipe(path, None, None, None) for path in paths}
-    assert recipes["quad-fast"] == Config()
+    assert recipes["quad-fast"].parser == Config().parser
     assert recipes["quad-paper"].encoder.name == "google-t5/t5-base"
     assert recipes["quad-paper"].train.learning_rate == 5e-5
     paper = recipes["polarity-paper"]
@@ -69,9 +69,10 @@ def test_a_model_of_the_grammar_starts_the_default_parser_without_its_own_settin
 
 def test_a_task_brings_its_defaults_however_it_is_chosen(file_of):
     expected = Config.default("polarity")
-    assert expected.encoder != Config().encoder
+    assert expected.train != Config().train
     assert choose_recipe(None, None, "polarity", None) == expected
     assert choose_recipe(None, ["task=polarity"], None, None) == expected
     assert choose_recipe(file_of('task = "polarity"'), None, None, None) == expected
-    from_quads = choose_recipe(None, None, "polarity", None, base=Config())
-    assert (from_quads.encoder, from_quads.train) == (Config().encoder, expected.train)
+    quads = Config().updated({"encoder.name": "mine"})
+    from_quads = choose_recipe(None, None, "polarity", None, base=quads)
+    assert (from_quads.encoder, from_quads.train) == (quads.encoder, expected.train)

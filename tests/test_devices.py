@@ -38,7 +38,12 @@ def test_dpgcn_has_the_same_losses_on_two_devices_as_on_one(tiny_encoder, englis
 
 
 def test_accumulating_changes_no_loss(tiny_encoder):
-    settings = {"encoder.dropout": 0, "parser.dropout": 0, "train.batch_size": 64}
+    settings = {
+        "encoder.dropout": 0,
+        "parser.dropout": 0,
+        "train.masking": 0,
+        "train.batch_size": 64,
+    }
     whole, cut = (
         first_losses(tiny_encoder, **settings, **{"train.accumulation": passes})
         for passes in (1, 3)

@@ -17,6 +17,7 @@ from absa_jax import training
 from absa_jax.bundle import load_model
 from absa_jax.config import Config
 from absa_jax.data import load_benchmark, write_records
+from absa_jax.encoders import Rows
 from absa_jax.errors import ConfigError, TrainingError
 from absa_jax.metrics import Score
 from absa_jax.opinion_tree import all_spans, hinge_loss, span_scores
@@ -92,6 +93,16 @@ def test_the_worst_shift_follows_the_gradient_at_a_set_size_in_each_sentence():
         expected = size * gradient[at] / np.linalg.norm(gradient[at])
         np.testing.assert_allclose(shift[at], expected, atol=1e-5)
     assert not shift[5].any()
+
+
+def test_masking_hides_its_share_of_the_subwords_and_no_special_token(config):
+    model = initial_model(config, DEMO)
+    tokens = np.tile([2, *range(10, 72), 3], (100, 1))
+    masked = step._masked(model, Rows(tokens, tokens, tokens), jax.random.key(0)).tokens
+    is_hidden = np.asarray(masked != tokens)
+    assert not is_hidden[:, [0, -1]].any()
+    assert is_hidden[:, 1:-1].mean() == pytest.approx(config.train.masking, abs=0.02)
+    assert (masked[is_hidden] == model.segmenter.mask).all()
 
 
 def test_a_killed_run_resumes_to_the_same_weights(tiny_command, tiny_run, tmp_path):

@@ -33,7 +33,8 @@ def encoder_learning_rate(
     """The configured rate, or the usual one: 1.5e-4 for MiniLM, about 4e-5 for BERT-base."""
     if config.learning_rate != "auto":
         return config.learning_rate
-    usual = 3e-4 if architecture.family == "t5" else 1.5e-4 * min(384 / architecture.width, 1) ** 2
+    narrowness = min(384 / architecture.width, 1) ** (1 if for_adapters else 2)
+    usual = 3e-4 if architecture.family == "t5" else 1.5e-4 * narrowness
     return config.auto_rate_scale * usual * (_ADAPTER_RATE_SCALE if for_adapters else 1)
 
 

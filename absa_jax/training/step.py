@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -10,6 +10,7 @@ import optax
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from absa_jax import devices
+from absa_jax.allocator import release_freed_memory
 from absa_jax.encoders import Rows
 from absa_jax.encoders.adapters import overlay
 from absa_jax.model import Model
@@ -78,7 +79,22 @@ def make_step(model: Model, optimizer: optax.GradientTransformation) -> StepFunc
 
     jitted = devices.jit(step, donate_argnums=1, out_shardings=devices.all_hosts().everywhere)
     # As an argument, the seed stays out of the program, so a compilation cache serves all seeds.
-    return functools.partial(jitted, config.seed)
+    return functools.partial(_compiling_apart(jitted), config.seed)
+
+
+def _compiling_apart(jitted: Any) -> Callable[..., Any]:
+    """Frees the compiler's memory before a program first runs. Each takes over a gigabyte."""
+    programs: dict[tuple[tuple[int, ...], ...], Callable[..., Any]] = {}
+
+    def run(*arguments: Any) -> Any:
+        shapes = tuple(map(jnp.shape, jax.tree.leaves(arguments[-1])))
+        if shapes not in programs:
+            release_freed_memory()
+            programs[shapes] = jitted.lower(*arguments).compile()
+            release_freed_memory()
+        return programs[shapes](*arguments)
+
+    return run
 
 
 def _accumulate(
@@ -115,12 +131,17 @@ def _loss_and_gradients(
         return jax.value_and_grad(loss)(trained, None, key)
     table = applied(trained, frozen)["encoder"]["subwords"]["embedding"]
     vectors = table[jnp.ravel(batch.rows.tokens)]
-    value, (clean, by_shift) = jax.value_and_grad(loss, (0, 1))(
-        trained, jnp.zeros_like(vectors), key
-    )
-    shift = worst_shift(vectors, by_shift, batch.rows.segments, share)
-    attacked = jax.grad(loss)(trained, shift, jax.random.fold_in(key, 1))
-    return value, jax.tree.map(lambda one, other: (one + other) / 2, clean, attacked)
+
+    def attack(carry: tuple[Array, Params], key: PRNGKeyArray) -> tuple[Any, Array]:
+        shift, mean = carry
+        value, (gradients, by_shift) = jax.value_and_grad(loss, (0, 1))(trained, shift, key)
+        shift = worst_shift(vectors, by_shift, batch.rows.segments, share)
+        return (shift, optax.tree.add_scale(mean, 0.5, gradients)), value
+
+    # A clean pass and a shifted one. As a scan they share their code and their memory.
+    start = jnp.zeros_like(vectors), optax.tree.zeros_like(trained)
+    (_, mean), values = jax.lax.scan(attack, start, jnp.stack([key, jax.random.fold_in(key, 1)]))
+    return values[0], mean
 
 
 def _masked(model: Model, rows: Rows, key: PRNGKeyArray) -> Rows:

@@ -20,6 +20,7 @@ from typing import Any
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # PyTorch shares the GPU.
 
 import chart_parsing
+import graph
 import prediction
 import processes
 import training
@@ -31,6 +32,7 @@ SECTIONS = {
     "prediction": prediction.measure,
     "training": training.measure,
     "cky": chart_parsing.measure,
+    "graph": graph.measure,
     "processes": processes.measure,
 }
 

@@ -61,7 +61,7 @@ class _Contest:
         self, name: str, records: list[Record], peers: Sequence[Peer], is_judged: bool
     ) -> Result:
         texts = list(map(workloads.with_aspect, records))
-        jobs = {name: warmed(_piping(ours, records)) for name, ours in self._ours.items()}
+        jobs = {name: warmed(piping(ours, records)) for name, ours in self._ours.items()}
         jobs |= {peer.name: functools.partial(peer, texts) for peer in peers}
         if self._model.config.task == "polarity":
             jobs[f"{self._auto}, parsing too"] = self._with_no_parses(jobs[self._auto])
@@ -115,7 +115,7 @@ class _Contest:
             for record in self._file[: _GENERATED_SENTENCES if devices.is_cpu() else None]
         ]
         peer = generator_peer(few[: len(few) // 4])
-        name, ours = peer.name, _piping(self._ours[self._auto], self._file)
+        name, ours = peer.name, piping(self._ours[self._auto], self._file)
         jobs = {self._auto: ours, name: functools.partial(peer, few)}
         taken = median_seconds(jobs, self._rounds)
         found = {self._auto: len(self._file) / taken[self._auto], name: len(few) / taken[name]}
@@ -123,7 +123,7 @@ class _Contest:
         return Result(f"Against generating, sentences a second: {self._title}", found, [check])
 
 
-def _piping(analyzer: Analyzer, records: Sequence[Record]) -> Job:
+def piping(analyzer: Analyzer, records: Sequence[Record]) -> Job:
     return lambda: list(analyzer.predict(records))
 
 

@@ -15,7 +15,7 @@ from absa_jax import devices
 from absa_jax.bundle import load_model
 from absa_jax.config import Config
 
-_ENCODERS = (Config().encoder.name, "google-bert/bert-base-uncased")
+_ENCODERS = ("sentence-transformers/all-MiniLM-L12-v2", Config().encoder.name)
 _GIGABYTE = 1e9
 # A child inherits its parent's peak in `ru_maxrss`, so each reads its own from the kernel.
 _REPORTING_PEAK = """

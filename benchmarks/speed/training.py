@@ -32,6 +32,8 @@ _TAGS = 5
 
 
 def measure(folders: Sequence[Path], rounds: int) -> Iterator[Result]:
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
     keep_freed_memory()  # As `absa train` does. PyTorch gains from it too.
     records = data.load_benchmark("quad", "restaurant", "train")
     configs = [load_model(folder).config for folder in folders]

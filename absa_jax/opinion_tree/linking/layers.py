@@ -15,7 +15,6 @@ from absa_jax.opinion_tree.linking.targets import MOST_LABELS, LinkLabels
 _EDGE_SIZE = 32
 _DISTINCT_WIDTHS = 8
 _GAPS = np.array([0, 1, 2, 3, 4, 6, 9, 14])
-_FADE = 2
 _RARE = -4.0
 """Nearly every span is no term, so scores start far below 0."""
 
@@ -87,8 +86,10 @@ class LinkScorer(nn.Module):
         )
 
         # A soft maximum over the words of the pair's extent, which is one matmul.
-        extent = _extent(start, end, places) * in_sentence[None]
-        between = jnp.log(extent @ jnp.exp(2 * words.clip(-8, 8)) + 1) / 2
+        has_both = is_explicit.all(axis=1)
+        extent = _covers(start.min(axis=1), end.max(axis=1), places)
+        extent = jnp.where(has_both[:, None], extent, in_sentence[None])
+        between = jnp.log(extent.astype(words.dtype) @ jnp.exp(2 * words.clip(-8, 8)) + 1) / 2
         between = nn.gelu(nn.Dense(size, name="between")(jax.nn.standardize(between)))
 
         features = drop(jnp.concatenate([aspect, opinion, aspect * opinion, between], axis=1))
@@ -108,18 +109,6 @@ def _covers(
 ) -> Bool[Array, "*shape words"]:
     places = jnp.expand_dims(places, range(start.ndim))
     return (start[..., None] <= places) & (places < end[..., None])
-
-
-def _extent(
-    start: Int[Array, "pairs 2"], end: Int[Array, "pairs 2"], places: Int[Array, " words"]
-) -> Float[Array, "pairs words"]:
-    """1 from one term to the other. Around a lone term it fades, and with no term it is all 1."""
-    is_explicit = start < end
-    first = jnp.where(is_explicit, start, len(places)).min(axis=1, keepdims=True)
-    last = end.max(axis=1, keepdims=True) - 1
-    outside = jnp.maximum(jnp.maximum(first - places[None], places[None] - last), 0)
-    terms = is_explicit.sum(axis=1, keepdims=True)
-    return jnp.select([terms == 2, terms == 1], [outside == 0, jnp.exp(-outside / _FADE)], 1)
 
 
 def _placement(
