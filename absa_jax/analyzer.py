@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from absa_jax import reviews
+from absa_jax import data, reviews
 from absa_jax.config import Precision, PrecisionChoice
 from absa_jax.data import Treebank
 from absa_jax.dpgcn.explain import explain
@@ -13,7 +13,7 @@ from absa_jax.errors import ConfigError, DataError
 from absa_jax.model import Model
 from absa_jax.precision import ready_to_predict
 from absa_jax.predictor import Predictor
-from absa_jax.schema import Explanation, Opinion, Record
+from absa_jax.schema import TASK_PARTS, Explanation, Opinion, Record, TaskName
 from absa_jax.text.aspects import find_aspects
 from absa_jax.text.sentences import check_review
 
@@ -47,7 +47,7 @@ class Analyzer:
         self, text: str, aspects: Aspects | None = None, parses: Parses | None = None
     ) -> Record:
         """The opinions in `text`, with offsets into it as given."""
-        return next(self._by_passage([self._ask(text, aspects, _open(parses), "the text")]))
+        return next(self.predict([self._ask(text, aspects, _open(parses), "the text")]))
 
     def pipe(
         self,
@@ -70,14 +70,26 @@ class Analyzer:
                 text, asked = item if isinstance(item, tuple) and len(item) == 2 else (item, shared)
                 yield self._ask(text, asked, treebank, f"text {number}")
 
-        return self._by_passage(records())
+        return self.predict(records())
 
     def predict(self, records: Iterable[Record]) -> Iterator[Record]:
-        """Like `pipe`, but reads each record whole, as training and scoring do.
+        """Like `pipe`, for labelled records.
 
         Of their opinions a polarity model reads only the aspects, and any other model nothing.
         """
         return self._predictor(self.model.params, records)
+
+    def scorable(
+        self, records: Sequence[Record], task: TaskName | None = None
+    ) -> tuple[TaskName, list[Record]]:
+        """The task to score, and the labels for it, in the parts that this model predicts."""
+        own = self.model.config.task
+        task = task or own
+        # A parser's aspects are its own, so its polarities are not those of given aspects.
+        is_part = task != "polarity" and set(TASK_PARTS[task]) <= set(TASK_PARTS[own])
+        if task != own and not is_part:
+            raise ConfigError(f"This model was trained for {own}, not {task}. Drop --task.")
+        return task, data.keep_parts(data.labels_for(task, records), self.model.task.parts)
 
     def explain(
         self, text: str, aspects: Aspects, parses: Parses | None = None
@@ -86,21 +98,14 @@ class Analyzer:
         config, task = self.model.config, self.model.task
         if config.task != "polarity" or config.dpgcn.cls_only:
             raise ConfigError("Only DPGCN has a graph to explain. Train one with --task polarity.")
-        parts = self._cut(self._ask(text, aspects, _open(parses), "the text"))
+        asked = self._ask(text, aspects, _open(parses), "the text")
+        parts = reviews.cut(asked, self.model.segmenter, config.task)
         featurized = task.featurize(part.record for part in parts)
         return [
             explanation
             for features, outputs in self._predictor.run(self.model.params, featurized)
             for explanation in explain(features.record, task.decode(features, outputs), outputs)
         ]
-
-    def _by_passage(self, records: Iterable[Record]) -> Iterator[Record]:
-        return reviews.predict_by_passage(records, self._cut, self.predict)
-
-    def _cut(self, record: Record) -> list[reviews.Part]:
-        is_asked = self.model.config.task == "polarity"
-        cut = reviews.passages_of_aspects if is_asked else reviews.every_passage
-        return cut(record, self.model.segmenter)
 
     def _ask(self, text: object, aspects: object, parses: Treebank | None, origin: str) -> Record:
         own_id = None

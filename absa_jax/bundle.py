@@ -30,6 +30,8 @@ from absa_jax.text import Segmenter, TextRules
 FORMAT_VERSION = 3
 _TOKENIZER = "tokenizer.json"
 _WEIGHTS = "model.safetensors"
+_STEP = ":step"
+_FEWEST_ROUNDED = 4096
 
 
 @dataclass(frozen=True)
@@ -46,8 +48,13 @@ class _Manifest:
     confidence: ConfidenceScale | None = None
 
 
-def save_model(model: Model, folder: Path, adapters_only: bool = False) -> None:
-    """Writes a new model folder. It appears whole or not at all."""
+def save_model(
+    model: Model, folder: Path, adapters_only: bool = False, rounded: bool = False
+) -> None:
+    """Writes a new model folder. It appears whole or not at all.
+
+    If `rounded`, each large matrix takes one byte a value.
+    """
     if adapters_only and model.source is None:
         raise ModelError(
             "This model's training changed the encoder's own weights, so it needs them all. For a "
@@ -68,20 +75,39 @@ def save_model(model: Model, folder: Path, adapters_only: bool = False) -> None:
     )
     params = model.params | {"encoder": {}} if adapters_only else model.params
     arrays = jax.tree.map(lambda array: np.asarray(array, order="C"), params)
+    tensors = traverse_util.flatten_dict(arrays, sep="/")
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(".partial", folder.name, folder.parent) as scratch:
         draft = Path(scratch, folder.name)
         draft.mkdir()
         (draft / MANIFEST).write_bytes(TypeAdapter(_Manifest).dump_json(manifest, indent=1))
         model.segmenter.tokenizer.save(str(draft / _TOKENIZER), pretty=False)
-        safetensors.numpy.save_file(traverse_util.flatten_dict(arrays, sep="/"), draft / _WEIGHTS)
+        safetensors.numpy.save_file(_to_bytes(tensors) if rounded else tensors, draft / _WEIGHTS)
         shutil.copymode(draft / MANIFEST, draft / _WEIGHTS)  # safetensors makes its file private.
         draft.rename(folder)
 
 
+def _to_bytes(tensors: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    stored = dict(tensors)
+    for name, tensor in tensors.items():
+        if tensor.ndim > 1 and tensor.size >= _FEWEST_ROUNDED:
+            longest = int(np.argmax(tensor.shape))
+            step = np.abs(tensor).max(longest, keepdims=True, initial=1e-12) / 127
+            stored |= {name: np.round(tensor / step).astype(np.int8), name + _STEP: step}
+    return stored
+
+
+def _from_bytes(stored: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    return {
+        name: tensor * stored[name + _STEP] if name + _STEP in stored else tensor
+        for name, tensor in stored.items()
+        if not name.endswith(_STEP)
+    }
+
+
 def load_model(path: str | os.PathLike[str]) -> Model:
-    """Opens a model folder, or a run folder that holds one."""
-    folder = find_model_folder(Path(path))
+    """Opens a model folder, a run folder that holds one, or a shipped model by name."""
+    folder = find_model_folder(path)
     try:
         return _read(folder)
     except (OSError, ValueError, KeyError, TypeError, SafetensorError) as error:
@@ -106,7 +132,7 @@ def _read(folder: Path) -> Model:
     manifest = TypeAdapter(_Manifest).validate_python(stored)
     segmenter = Segmenter(Tokenizer.from_buffer((folder / _TOKENIZER).read_bytes()), manifest.text)
     task = restore_task(manifest.config, segmenter, manifest.vocabulary)
-    tensors = safetensors.numpy.load_file(folder / _WEIGHTS)
+    tensors = _from_bytes(safetensors.numpy.load_file(folder / _WEIGHTS))
     expected = traverse_util.flatten_dict(_expected_shapes(manifest, task), sep="/")
     if expected != {key: tensor.shape for key, tensor in tensors.items()}:
         raise ValueError(f"{_WEIGHTS} does not belong with {MANIFEST}")

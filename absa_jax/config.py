@@ -80,8 +80,9 @@ class DPGCNConfig:
 
 @dataclass(frozen=True)
 class TrainConfig:
-    epochs: Count | Literal["auto"] = 20
-    auto_steps: Count = 750
+    epochs: Count | Literal["auto"] = "auto"
+    auto_steps: Count = 1900
+    auto_epochs: Count = 20
     batch_size: Count = 16
     accumulation: Count | Literal["auto"] = "auto"
     adapter_rank: Annotated[int, Field(ge=0, le=1024)] = 16
@@ -130,7 +131,8 @@ class Config:
         return cls(
             task,
             train=TrainConfig(
-                epochs="auto",
+                auto_steps=750,
+                auto_epochs=10,
                 auto_rate_scale=0.5,
                 head_learning_rate=2e-4,
                 adversarial=0.25,

@@ -9,7 +9,7 @@ from rich.table import Column, Table
 from rich.text import Text
 from rich.tree import Tree
 
-from absa_jax.schema import POLARITIES, TASK_PARTS, Opinion, Record, Span
+from absa_jax.schema import TASK_PARTS, Opinion, Record, Span
 
 # Blue and orange stay apart for the colour-blind.
 _COLOURS = {"positive": "dodger_blue2", "negative": "dark_orange3", "neutral": "grey50"}
@@ -19,7 +19,7 @@ def summary(record: Record) -> RenderableType:
     """The text with its aspects bold and its opinions underlined, over a table."""
     if not record.opinions:
         return Text("No opinions found.")
-    text = Text(_printable(record.text))
+    text = Text(printable(record.text))
     for opinion in record.opinions:
         for term, style in ((opinion.aspect, "bold"), (opinion.opinion, "underline")):
             if term and term.start is not None:
@@ -29,7 +29,7 @@ def summary(record: Record) -> RenderableType:
 
 def opinion_tree(record: Record) -> Tree:
     """Opinions that follow each other with one aspect and category share a Q."""
-    root = Tree(Text(_printable(record.text)))
+    root = Tree(Text(printable(record.text)))
     for (aspect, category), group in itertools.groupby(
         record.opinions, lambda opinion: (opinion.aspect, opinion.category)
     ):
@@ -55,7 +55,7 @@ def _table(opinions: list[Opinion]) -> Table:
         parts = ["aspect", "polarity"]
     table = Table(
         *(Column(part.capitalize(), overflow="fold") for part in parts),
-        *(Column(name.capitalize(), justify="right") for name in names),
+        *(Column(Text(printable(name).capitalize()), justify="right") for name in names),
         box=None,
         pad_edge=False,
     )
@@ -69,7 +69,7 @@ def _table(opinions: list[Opinion]) -> Table:
 
 def _figures(opinion: Opinion) -> Iterator[tuple[str, str]]:
     if opinion.probabilities and opinion.aspect:
-        yield from ((name, f"{opinion.probabilities.get(name, 0):.1%}") for name in POLARITIES)
+        yield from ((name, f"{share:.1%}") for name, share in opinion.probabilities.items())
         yield "at", f"{opinion.aspect.start}-{opinion.aspect.end}"
     elif opinion.confidence is not None:
         yield "confidence", f"{opinion.confidence:.0%}"
@@ -82,9 +82,9 @@ def _colour(opinion: Opinion) -> str:
 def _cell(value: object) -> str:
     if not value:
         return "(implicit)"
-    return _printable(value.text if isinstance(value, Span) else str(value))
+    return printable(value.text if isinstance(value, Span) else str(value))
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """A control character in the user's text must not command the terminal."""
     return "".join(character if character.isprintable() else " " for character in text)

@@ -5,9 +5,11 @@ from pathlib import Path
 
 import platformdirs
 
-from absa_jax.errors import ModelError
+from absa_jax.errors import ModelError, suggest
 
 MANIFEST = "model.json"
+SHIPPED = Path(__file__).parent / "shipped"
+DEFAULT_MODEL = SHIPPED / "general"
 
 RUN_IDENTITY = "run.json"
 RUN_LOG = "log.jsonl"
@@ -16,7 +18,7 @@ RUN_CHECKPOINTS = "checkpoints"
 RUN_MODEL = "model"
 
 
-def expand_home(path: str | Path) -> Path:
+def expand_home(path: str | os.PathLike[str]) -> Path:
     """`Path.expanduser`, except that `~typo` stays as it is and does not raise."""
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
@@ -27,8 +29,12 @@ def cache_folder() -> Path:
     return expand_home(chosen) if chosen else platformdirs.user_cache_path("absa-jax")
 
 
-def find_model_folder(path: Path) -> Path:
-    """`path` if it is a model folder, or the model folder inside it if it is a run folder."""
+def shipped_names() -> list[str]:
+    return sorted(path.parent.name for path in SHIPPED.glob(f"*/{MANIFEST}"))
+
+
+def find_model_folder(path: str | os.PathLike[str]) -> Path:
+    """A model folder, the one inside a run folder, or else the shipped model of that name."""
     path = expand_home(path)
     for folder in (path, path / RUN_MODEL):
         if (folder / MANIFEST).is_file():
@@ -38,8 +44,10 @@ def find_model_folder(path: Path) -> Path:
             f"The run in {path} has not finished, so it has no model yet. "
             "Repeat its training command to resume it."
         )
+    if str(path).lower() in shipped_names():
+        return SHIPPED / str(path).lower()
     cause = f"it has no {MANIFEST}" if path.is_dir() else "there is no such folder"
     raise ModelError(
-        f"{path} is not a model: {cause}. Give a folder that training wrote. "
-        "To make one: absa train --domain demo"
+        f"{path} is not a model: {cause}. Give a folder that training wrote, or the name of a "
+        f"shipped model. {suggest(str(path), shipped_names())}"
     )

@@ -5,7 +5,19 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
-from absa_jax.schema import POLARITIES, TASK_PARTS, Opinion, Record, Span, TaskName
+from absa_jax.schema import (
+    ABSENT,
+    TASK_PARTS,
+    TERM_PARTS,
+    Opinion,
+    Parts,
+    Record,
+    Span,
+    TaskName,
+    Term,
+    in_order,
+    labelled_parts,
+)
 
 _BINS = 10
 _KINDS = {
@@ -109,7 +121,7 @@ def overall(
     """The score by which `task` is judged."""
     if task == "polarity":
         return score_polarities(gold, predicted)
-    return match(gold, predicted, TASK_PARTS[task])
+    return match(gold, predicted, labelled_parts(gold, task))
 
 
 def score_polarities(gold: Sequence[Record], predicted: Sequence[Record]) -> PolarityScores:
@@ -123,8 +135,7 @@ def score_polarities(gold: Sequence[Record], predicted: Sequence[Record]) -> Pol
     return PolarityScores(
         {
             name: Score(pairs.count((name, name)), given[name], wanted[name])
-            for name in POLARITIES
-            if wanted[name] or given[name]
+            for name in in_order(filter(None, wanted + given))
         }
     )
 
@@ -132,20 +143,26 @@ def score_polarities(gold: Sequence[Record], predicted: Sequence[Record]) -> Pol
 def match(
     gold: Sequence[Record],
     predicted: Sequence[Record],
-    parts: Sequence[str],
+    parts: Parts,
     *,
     by_offsets: bool = True,
     kind: str | None = None,
 ) -> Score:
-    """Compares `parts` of the opinions of paired records, or of those of one `kind`."""
+    """Compares `parts` of the opinions of paired records, or of those of one `kind`.
 
-    def items(record: Record) -> set[Hashable]:
-        of_kind = (opinion for opinion in record.opinions if kind in (None, _kind(opinion)))
-        keys = (identify(opinion, parts, by_offsets) for opinion in of_kind)
+    In each record, only the parts that its gold has count.
+    """
+
+    def items(record: Record, own: Parts) -> set[Hashable]:
+        of_kind = (opinion for opinion in record.opinions if kind in (None, _kind(opinion, own)))
+        keys = (identify(opinion, own, by_offsets) for opinion in of_kind)
         # An implicit term by itself is nothing to find.
-        return {key for key in keys if key != (None,)}
+        return {key for key in keys if key not in ((), (None,))}
 
-    pairs = [(items(one), items(other)) for one, other in zip(gold, predicted, strict=True)]
+    pairs = [
+        (items(one, own := one.labelled(parts)), items(other, own))
+        for one, other in zip(gold, predicted, strict=True)
+    ]
     return Score(
         correct=sum(len(wanted & found) for wanted, found in pairs),
         predicted=sum(len(found) for _, found in pairs),
@@ -155,10 +172,10 @@ def match(
 
 def score(gold: Sequence[Record], predicted: Sequence[Record], task: TaskName) -> Scores:
     """Scores paired records as a whole, by element, and by explicit or implicit parts."""
-    parts = TASK_PARTS[task]
-    elements: dict[str, Sequence[str]] = {part: (part,) for part in parts}
+    parts = labelled_parts(gold, task)
+    elements: dict[str, Parts] = {part: (part,) for part in parts}
     smaller: tuple[TaskName, ...] = ("triple", "pair")
-    elements |= {name: TASK_PARTS[name] for name in smaller if len(TASK_PARTS[name]) < len(parts)}
+    elements |= {name: TASK_PARTS[name] for name in smaller if {*TASK_PARTS[name]} < {*parts}}
     return Scores(
         offsets=match(gold, predicted, parts),
         strings=match(gold, predicted, parts, by_offsets=False),
@@ -170,12 +187,15 @@ def score(gold: Sequence[Record], predicted: Sequence[Record], task: TaskName) -
 
 def mark(gold: Sequence[Record], predicted: Sequence[Record], task: TaskName) -> list[Marked]:
     """Each predicted opinion that has a confidence, unless that is in more parts than `task`'s."""
-    others = set(TASK_PARTS["quad"]) - set(TASK_PARTS[task])
+    parts = labelled_parts(gold, task)
+    others = set(TASK_PARTS["quad"]) - set(parts)
     marked = []
     for one, other in zip(gold, predicted, strict=True):
-        wanted = {identify(opinion, TASK_PARTS[task]) for opinion in one.opinions}
+        if one.labelled(parts) != parts:
+            continue
+        wanted = {identify(opinion, parts) for opinion in one.opinions}
         marked += [
-            Marked(opinion.confidence, identify(opinion, TASK_PARTS[task]) in wanted)
+            Marked(opinion.confidence, identify(opinion, parts) in wanted)
             for opinion in other.opinions
             if opinion.confidence is not None and not any(map(opinion.has, others))
         ]
@@ -197,11 +217,14 @@ def identify(opinion: Opinion, parts: Sequence[str], by_offsets: bool = True) ->
     return tuple(_key(getattr(opinion, part), by_offsets) for part in parts)
 
 
-def _kind(opinion: Opinion) -> str:
-    return _KINDS[bool(opinion.aspect), bool(opinion.opinion)]
+def _kind(opinion: Opinion, parts: Parts) -> str:
+    aspect, words = (part not in parts or bool(getattr(opinion, part)) for part in TERM_PARTS)
+    return _KINDS[aspect, words]
 
 
-def _key(value: Span | str | None, by_offsets: bool) -> Hashable:
+def _key(value: Term | str, by_offsets: bool) -> Hashable:
+    if value is ABSENT:
+        return value
     if isinstance(value, Span):
         if by_offsets and value.start is not None:
             return value.start, value.end

@@ -9,7 +9,7 @@ import jax
 import numpy as np
 from jaxtyping import Float
 
-from absa_jax import batching, devices
+from absa_jax import batching, devices, reviews
 from absa_jax.encoders import Rows
 from absa_jax.encoders.staged import StagedEncoder
 from absa_jax.model import Model
@@ -39,6 +39,7 @@ class Predictor:
 
     def __init__(self, model: Model) -> None:
         self._task = model.task
+        self._segmenter, self._task_name = model.segmenter, model.config.task
         self._confidence = model.confidence
         self._placement = devices.this_host()
         self._scale = 1 if devices.is_cpu() else _ACCELERATOR_SCALE
@@ -47,7 +48,11 @@ class Predictor:
         self._predict = devices.jit(self._placement.on_each_slice(model.task.predict))
 
     def __call__(self, params: Params, records: Iterable[Record]) -> Iterator[Record]:
-        """Lazily, one prediction for each record, in order."""
+        """Lazily, one prediction for each record, in order. A review is read by passage."""
+        predict = functools.partial(self._predict_whole, params)
+        return reviews.predict_by_passage(records, self._segmenter, self._task_name, predict)
+
+    def _predict_whole(self, params: Params, records: Iterable[Record]) -> Iterator[Record]:
         for features, outputs in self.run(params, self._task.featurize(records)):
             record = features.record
             opinions = self._task.decode(features, outputs)

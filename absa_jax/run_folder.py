@@ -40,6 +40,13 @@ def identify(
     }
 
 
+def default_name(config: Config, train: Sequence[Record], dev: Sequence[Record], init: str) -> str:
+    """One that no other run has."""
+    return (
+        f"{config.task}-{_digest([json.dumps([identify(config, train, dev, ()), init]).encode()])}"
+    )
+
+
 def digest_records(records: Sequence[Record]) -> str:
     parses = (astuple(record.parse) for record in records if record.parse)
     parts = itertools.chain((record.to_dict() for record in records), parses)

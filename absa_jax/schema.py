@@ -1,15 +1,19 @@
 """The record: one text with its opinions. It serves as gold data and as a prediction."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, Literal
 
 POLARITIES = ("negative", "neutral", "positive")
+"""The usual ones. Labels may bring others."""
 CONFLICT = "conflict"
 """SemEval's label for an aspect that is both praised and criticised."""
 
 TaskName = Literal["quad", "triple", "pair", "polarity"]
-TASK_PARTS: dict[TaskName, tuple[str, ...]] = {
+Parts = tuple[str, ...]
+TERM_PARTS = ("aspect", "opinion")
+TASK_PARTS: dict[TaskName, Parts] = {
     "quad": ("aspect", "category", "opinion", "polarity"),
     "triple": ("aspect", "opinion", "polarity"),
     "pair": ("aspect", "opinion"),
@@ -39,6 +43,16 @@ class Span:
     text: str
     start: int | None = None
     end: int | None = None
+    places: int = field(default=1, repr=False, compare=False)
+    """Among how many its offsets were chosen, if it came without any."""
+
+    def touches(self, words: Words) -> list[int]:
+        """The indices of the words that it has any of."""
+        start, end = self.start or 0, self.end or 0
+        return [at for at, word in enumerate(words) if word[0] < end and start < word[1]]
+
+    def overlaps(self, other: "Span") -> bool:
+        return (self.start or 0) < (other.end or 0) and (other.start or 0) < (self.end or 0)
 
     def to_dict(self) -> dict[str, Any]:
         if self.start is None:
@@ -60,6 +74,13 @@ class Opinion:
     confidence: float | None = None
     probabilities: dict[str, float] | None = field(default=None, hash=False)
     """Of each polarity."""
+    origin: str | None = field(default=None, repr=False, compare=False)
+    """Its own row, where a text has one for each opinion."""
+
+    @property
+    def terms(self) -> list[Span]:
+        """The explicit ones."""
+        return [term for term in (self.aspect, self.opinion) if term]
 
     @property
     def found(self) -> bool:
@@ -68,7 +89,7 @@ class Opinion:
 
     def has(self, part: str) -> bool:
         """Whether `part` is annotated. An implicit term is."""
-        return getattr(self, part) is not (ABSENT if part in ("aspect", "opinion") else None)
+        return getattr(self, part) is not (ABSENT if part in TERM_PARTS else None)
 
     def to_dict(self) -> dict[str, Any]:
         parts = (*TASK_PARTS["quad"], "confidence", "probabilities")
@@ -103,6 +124,12 @@ class Record:
     origin: str = field(default="the text", repr=False, compare=False)
     """Where the record came from, for messages: `train.tsv, line 3`."""
     parse: Parse | None = field(default=None, repr=False, compare=False)
+    is_sentence: bool = field(default=False, repr=False, compare=False)
+    """A benchmark's sentence is read whole, where a review is cut into sentences."""
+
+    def labelled(self, parts: Parts) -> Parts:
+        """Those of `parts` that all its opinions have."""
+        return tuple(part for part in parts if all(one.has(part) for one in self.opinions))
 
     def to_dict(self) -> dict[str, Any]:
         record: dict[str, Any] = {} if self.id is None else {"id": self.id}
@@ -116,6 +143,18 @@ class Record:
         from absa_jax.display import as_html
 
         return as_html(self)
+
+
+def labelled_parts(records: Iterable[Record], task: TaskName) -> Parts:
+    """The task's parts that any opinion has, or all of them if there is no opinion."""
+    opinions, parts = [one for record in records for one in record.opinions], TASK_PARTS[task]
+    return tuple(part for part in parts if any(one.has(part) for one in opinions)) or parts
+
+
+def in_order(polarities: Iterable[str]) -> list[str]:
+    """The distinct ones, the usual first."""
+    distinct = set(polarities)
+    return [name for name in POLARITIES if name in distinct] + sorted(distinct - {*POLARITIES})
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
-from absa_jax.schema import Opinion, Record, Words
+from absa_jax.schema import Opinion, Parts, Record, Words
 
 Params = dict[str, Any]
 PyTree = Any
@@ -43,6 +43,10 @@ class Features(NamedTuple):
 
 class Task(Protocol):
     """A head on top of an encoder, with the way from records to its arrays and back."""
+
+    @property
+    def parts(self) -> Parts:
+        """Those of an opinion that it gives."""
 
     def vocabulary(self) -> Any:
         """What was learned from the training labels, as JSON, for the model folder."""

@@ -26,7 +26,7 @@ METHODS: dict[str, Callable[[set[Quad]], list[Quad]]] = {
 
 def round_trip(record: Record, task: TaskName, method: str) -> Record:
     words = TextRules(lowercase=False).find_words(record.text)
-    quads = METHODS[method](align(record, words, task)[0])
+    quads = METHODS[method](set(align(record, words, task)))
     return Record(record.text, [to_opinion(quad, record.text, words) for quad in quads])
 
 

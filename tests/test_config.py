@@ -1,9 +1,9 @@
 import pytest
 from helpers import ROOT
 
-from absa_jax.cli.recipe import choose_recipe
 from absa_jax.config import Config, read_toml
 from absa_jax.errors import ConfigError
+from absa_jax.recipe import choose_recipe
 
 
 def test_assignments_override_a_file_which_overrides_the_defaults(file_of):
@@ -56,6 +56,8 @@ def test_the_shipped_recipes():
     assert recipes["quad-paper"].train.learning_rate == 5e-5
     paper = recipes["polarity-paper"]
     assert (paper.encoder.name, paper.train.l2) == ("google-bert/bert-base-uncased", 1e-3)
+    for settings in read_toml(ROOT / "configs/variants/grammar.toml").values():
+        assert not recipes["quad-fast"].updated(settings).links_terms
     for settings in read_toml(ROOT / "configs/variants/dpgcn.toml").values():
         assert recipes["polarity-fast"].updated(settings).task == "polarity"
 

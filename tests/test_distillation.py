@@ -99,7 +99,7 @@ def test_a_student_learns_from_the_teachers_labels_and_then_from_the_gold(
 
     assert "already finished" in absa_here(*command).stderr
     assert "passes is 1 there and 2 here" in absa_here(*command, "--passes=2").stderr
-    shutil.move(run / "model", run / "student-2/model")
+    shutil.rmtree(run / "model")
     resumed = absa_here(*command)
     assert ("Asking" in resumed.stderr, (run / "model").is_dir()) == (False, True)
 

@@ -8,16 +8,19 @@ from typing import Any
 import typer
 
 from absa_jax.allocator import keep_freed_memory
-from absa_jax.cli import distill, evaluate, export, predict, report, sweep, train
+from absa_jax.cli import check, convert, distill, evaluate, export, predict, report, sweep, train
 from absa_jax.cli.compilation_cache import keep_compiled_programs
+from absa_jax.cli.groups import expand
 from absa_jax.errors import AbsaError
 from absa_jax.terminal import stderr
 
 COMMANDS: dict[str, Callable[..., Any]] = {
-    "train": train.train,
-    "evaluate": evaluate.evaluate,
     "predict": predict.predict,
     "report": report.report,
+    "check": check.check,
+    "convert": convert.convert,
+    "train": train.train,
+    "evaluate": evaluate.evaluate,
     "distill": distill.distill,
     "export": export.export,
     "sweep": sweep.sweep,
@@ -42,7 +45,7 @@ def main(only: str | None = None) -> None:
         rich_markup_mode=None,
     )
     for name in [only] if only else COMMANDS:
-        app.command(name, no_args_is_help=True)(COMMANDS[name])
+        app.command(name, no_args_is_help=True)(expand(COMMANDS[name]))
 
     log = logging.getLogger("absa_jax")
     log.handlers, log.propagate = [_Messages()], False

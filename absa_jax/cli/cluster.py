@@ -2,27 +2,38 @@
 
 import logging
 import re
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
+from absa_jax.cli.groups import Group
 from absa_jax.errors import ConfigError
 
-Slurm = Annotated[bool, typer.Option("--slurm", help="Work with the other tasks of this srun.")]
-Coordinator = Annotated[
-    str | None,
-    typer.Option(metavar="HOST:PORT", help="Without Slurm: where process 0 listens."),
-]
-Processes = Annotated[
-    int | None, typer.Option(metavar="N", min=1, help="With --coordinator: how many there are.")
-]
-Process = Annotated[
-    int | None, typer.Option(metavar="I", min=0, help="With --coordinator: this one, from 0.")
-]
+
+def _options(
+    slurm: Annotated[
+        bool, typer.Option("--slurm", help="Work with the other tasks of this srun.")
+    ] = False,
+    coordinator: Annotated[
+        str | None,
+        typer.Option(metavar="HOST:PORT", help="Without Slurm: where process 0 listens."),
+    ] = None,
+    processes: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="With --coordinator: how many there are.")
+    ] = None,
+    process: Annotated[
+        int | None, typer.Option(metavar="I", min=0, help="With --coordinator: this one, from 0.")
+    ] = None,
+) -> Callable[[], bool]:
+    return lambda: _join(slurm, coordinator, processes, process)
 
 
-def join(slurm: bool, coordinator: str | None, processes: int | None, process: int | None) -> bool:
-    """Connects to the other processes, if any. Returns whether this one is to report."""
+Join = Annotated[Callable[[], bool], Group(_options)]
+"""Connects to the other processes, if any. Returns whether this one is to report."""
+
+
+def _join(slurm: bool, coordinator: str | None, processes: int | None, process: int | None) -> bool:
     is_named = (coordinator, processes, process) != (None, None, None)
     if not slurm and not is_named:
         return True

@@ -7,24 +7,27 @@ import typer
 
 from absa_jax import data
 from absa_jax.cli.labels import DevFile, Domain, TrainFile, print_next_commands, read_labels
-from absa_jax.cli.options import DataDir, TextColumn
-from absa_jax.cli.recipe import Assignments, ConfigFile, EncoderName, Seed, Task, choose_recipe
+from absa_jax.cli.options import DataDir, LabelColumns, TextColumn
+from absa_jax.cli.recipe import Assignments, ConfigFile, EncoderName, Seed, Task
 from absa_jax.errors import ConfigError
 from absa_jax.folders import expand_home, find_model_folder
+from absa_jax.recipe import choose_recipe
 from absa_jax.tables import ReviewFile
 from absa_jax.terminal import stderr
 
 
 def distill(
+    *,
     unlabelled: Annotated[
         list[Path],
         typer.Option(metavar="FILE", help="Reviews, as for absa predict. May be repeated."),
     ],
-    text_column: TextColumn = None,
+    unlabelled_column: TextColumn = None,
     task: Task = None,
     domain: Domain = None,
     train_file: TrainFile = None,
     dev_file: DevFile = None,
+    columns: LabelColumns,
     teachers: Annotated[
         list[Path] | None,
         typer.Option(
@@ -57,12 +60,21 @@ def distill(
     config = choose_recipe(config_file, assignments, task, encoder, seed)
     if config.task == "polarity":
         raise ConfigError("absa distill trains a parser. Give --task quad, triple or pair.")
-    labels = read_labels(config, domain, train_file, dev_file, data_dir)
+
+    from absa_jax import checking
+
+    labels = read_labels(config, domain, train_file, dev_file, columns, data_dir)
+    checking.warn(checking.check(labels.train, labels.dev, config.task))
     records, dev = data.train_and_dev(config, labels.train, labels.dev)
-    scored = [*dev, *(record for path in exclude or [] for record in data.read_records(path))]
+    scored = [
+        *dev,
+        *(record for path in exclude or [] for record in data.read_records(path, columns)),
+    ]
     if labels.domain:
         scored += data.load_benchmark(config.task, labels.domain, "test", data_dir)
-    reviews = [review.record for path in unlabelled for review in ReviewFile(path, text_column)]
+    reviews = [
+        review.record for path in unlabelled for review in ReviewFile(path, unlabelled_column)
+    ]
     folders = [find_model_folder(teacher) for teacher in teachers or []]
     out = expand_home(out or Path("runs", f"{config.task}-{labels.name}-distilled"))
 

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from absa_jax import data, load
-from absa_jax.cli import cluster
+from absa_jax.cli.cluster import Join
 from absa_jax.cli.options import (
     AsJson,
     DataDir,
+    LabelColumns,
     MinConfidence,
     Overwrite,
     Parses,
@@ -18,15 +19,18 @@ from absa_jax.cli.options import (
     check_output,
     print_json,
     read_parses,
+    write_text,
 )
 from absa_jax.cli.scores import print_scores
 from absa_jax.config import Config
 from absa_jax.errors import ConfigError
 from absa_jax.folders import RUN_DEV, RUN_IDENTITY, find_model_folder
-from absa_jax.schema import TASK_PARTS, Record, TaskName
+from absa_jax.schema import Record, TaskName, labelled_parts
 from absa_jax.terminal import stderr
 
 if TYPE_CHECKING:
+    from absa_jax.analyzer import Analyzer
+    from absa_jax.evaluation import Evaluation
     from absa_jax.model import Model
 
 log = logging.getLogger(__name__)
@@ -35,8 +39,15 @@ Split = Literal["train", "dev", "test"]
 
 
 def evaluate(
+    *,
     ckpt: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="A run folder or a model folder.")
+        Path | None,
+        typer.Option(
+            "--ckpt",
+            "--model",
+            metavar="MODEL",
+            help="A run folder, a model folder or a shipped model.",
+        ),
     ] = None,
     split: Annotated[
         Split | None,
@@ -44,6 +55,14 @@ def evaluate(
     ] = None,
     data_file: Annotated[
         Path | None, typer.Option("--data", metavar="FILE", help="Score on this file instead.")
+    ] = None,
+    columns: LabelColumns,
+    against: Annotated[
+        Path | None,
+        typer.Option(metavar="MODEL", help="Test against this model, or with --pred this file."),
+    ] = None,
+    errors: Annotated[
+        Path | None, typer.Option(metavar="OUT.html", help="Show every error in this new file.")
     ] = None,
     predictions: Annotated[
         Path | None,
@@ -64,72 +83,83 @@ def evaluate(
     data_dir: DataDir = None,
     precision: Precision = "auto",
     min_confidence: MinConfidence = None,
-    slurm: cluster.Slurm = False,
-    coordinator: cluster.Coordinator = None,
-    processes: cluster.Processes = None,
-    process: cluster.Process = None,
+    join: Join,
     as_json: AsJson = False,
 ) -> None:
     """Score a model with --ckpt, or any system's output with --gold and --pred."""
     needs_model = ckpt or split or data_file or predictions or parses or min_confidence is not None
+    for path in filter(None, (predictions, errors)):
+        check_output(path, overwrite, inputs=[data_file, parses, gold, pred, against])
+
     if gold and pred and not needs_model:
-        _compare_files(gold, pred, task or Config.task, as_json)
-        return
-    if ckpt is None or gold or pred or (split and data_file):
+        title, labels = str(gold), data.read_records(gold, columns)
+        results = [_score_file(labels, path, task) for path in filter(None, (pred, against))]
+    elif ckpt is None or gold or pred or (split and data_file):
         raise ConfigError(
-            "Give either --ckpt DIR with at most one of --split and --data, or only "
+            "Give either --ckpt MODEL with at most one of --split and --data, or only "
             "--gold FILE and --pred FILE."
         )
-    if predictions:
-        check_output(predictions, overwrite, inputs=[data_file, parses])
+    else:
+        folders = [find_model_folder(path) for path in filter(None, (ckpt, against))]
+        records = data.read_records(data_file, columns) if data_file else None
+        reports, title, results = join(), str(data_file), []
+        for folder in folders:
+            analyzer = load(folder, precision, min_confidence)
+            if records is None:
+                records, title = _own_split(analyzer.model, folder, split or "test", data_dir)
+            task = task or analyzer.model.config.task
+            is_scored = bool(against or errors or not predictions or _has_labels(records, task))
+            results.append(_ask(analyzer, records, task, parses, is_scored))
+        if not reports:
+            return
+        if predictions:
+            data.write_records(results[0].predicted, predictions)
+            stderr.print(f"Wrote {len(results[0].predicted):,} predictions to {predictions}.")
+        if not is_scored:
+            stderr.print(f"{title} has no labels, so there is nothing to score.")
+            if as_json:
+                print_json({"sentences": len(results[0].predicted)})
+            return
 
-    folder = find_model_folder(ckpt)
-    records = data.read_records(data_file) if data_file else None
-    reports = cluster.join(slurm, coordinator, processes, process)
-    analyzer = load(folder, precision, min_confidence)
-    config = analyzer.model.config
-    task = task or config.task
-    # A parser's aspects are its own, so its polarities are not those of given aspects.
-    is_part = task != "polarity" and set(TASK_PARTS[task]) <= set(TASK_PARTS[config.task])
-    if task != config.task and not is_part:
-        raise ConfigError(f"{ckpt} was trained for {config.task}, not {task}. Drop --task.")
-    title = str(data_file)
-    if records is None:
-        records, title = _own_split(analyzer.model, folder, split or "test", data_dir)
-    is_scored = not predictions or _has_labels(records, task)
+    print_scores(results[0], title, (str(against), results[1]) if against else None, as_json)
+    if errors:
+        from absa_jax.report import render_mistakes
+
+        write_text(errors, render_mistakes(title, results[0]))
+
+
+def _ask(
+    analyzer: "Analyzer",
+    records: list[Record],
+    task: TaskName,
+    parses: Path | None,
+    is_scored: bool,
+) -> "Evaluation":
+    from absa_jax import hosts
+    from absa_jax.evaluation import Evaluation
+
     if is_scored:
-        records = data.labels_for(task, records)
+        records = analyzer.scorable(records, task)[1]
     elif task == "polarity":
         records = data.given_aspects(records)
     if treebank := read_parses(parses, task):
         records = treebank.attach(records)
-
-    from absa_jax import hosts
-
-    predicted = hosts.predict_shared(analyzer.predict, records)
-    if not reports:
-        return
-    if predictions:
-        data.write_records(predicted, predictions)
-        stderr.print(f"Wrote {len(predicted):,} predictions to {predictions}.")
-    if is_scored:
-        print_scores(records, predicted, task, title, as_json)
-    else:
-        stderr.print(f"{title} has no labels, so there is nothing to score.")
-        if as_json:
-            print_json({"sentences": len(records)})
+    return Evaluation(task, records, hosts.predict_shared(analyzer.predict, records))
 
 
-def _compare_files(gold: Path, pred: Path, task: TaskName, as_json: bool) -> None:
-    records, theirs = data.read_records(gold), data.read_records(pred)
+def _score_file(records: list[Record], path: Path, task: TaskName | None) -> "Evaluation":
+    from absa_jax.evaluation import Evaluation
+
+    theirs = data.read_records(path)
+    if task:  # Otherwise the parts that the gold has are scored.
+        data.require_parts(records, task)
+    task = task or Config.task
     records = data.labels_for(task, records)
     if task == "polarity":
-        theirs = data.pair_aspects(records, theirs)
-    else:
-        data.require_parts(theirs, task)
-        _warn_of_unplaced_terms(theirs)
-        theirs = data.pair_up(records, theirs)
-    print_scores(records, theirs, task, str(gold), as_json)
+        return Evaluation(task, records, data.pair_aspects(records, theirs))
+    data.require_parts(theirs, task, labelled_parts(records, task))
+    _warn_of_unplaced_terms(theirs)
+    return Evaluation(task, records, data.pair_up(records, theirs))
 
 
 def _own_split(
@@ -143,7 +173,7 @@ def _own_split(
     if split == "dev" and (folder.parent / RUN_IDENTITY).is_file():
         return data.read_records(folder.parent / RUN_DEV), str(folder.parent / RUN_DEV)
     raise ConfigError(
-        f"{folder} was trained on your own files and has no {split} split. "
+        f"{folder} was not trained on one benchmark, so it has no {split} split. "
         "Give --data FILE, or --split dev with the run folder."
     )
 

@@ -21,7 +21,8 @@ TrainFile = Annotated[
     typer.Option(
         "--train",
         metavar="FILE",
-        help="Your labels: records, ACOS, ASQP, ASTE, $T$ or SemEval XML.",
+        help="Your labels: records, a spreadsheet, an export of Label Studio or doccano, or a "
+        "benchmark's format.",
     ),
 ]
 DevFile = Annotated[
@@ -44,6 +45,7 @@ def read_labels(
     domain: str | None,
     train_file: Path | None,
     dev_file: Path | None,
+    columns: data.Columns,
     data_dir: Path | None,
 ) -> Labels:
     if domain is not None and train_file is None and dev_file is None:
@@ -54,8 +56,8 @@ def read_labels(
         )
         return Labels(domain, domain, train, dev)
     if domain is None and train_file is not None:
-        train = data.read_records(train_file)
-        own_dev = data.read_records(dev_file) if dev_file else None
+        train = data.read_records(train_file, columns)
+        own_dev = data.read_records(dev_file, columns) if dev_file else None
         return Labels(train_file.stem, None, train, own_dev)
     raise ConfigError(
         "Give either --domain NAME (try demo), or --train FILE with an optional --dev FILE."

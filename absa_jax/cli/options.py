@@ -7,10 +7,12 @@ from typing import Annotated, Any
 
 import typer
 
+from absa_jax.cli.groups import Group
 from absa_jax.config import PrecisionChoice
-from absa_jax.data import Treebank
+from absa_jax.data import Columns, Treebank
 from absa_jax.errors import ConfigError
 from absa_jax.schema import TaskName
+from absa_jax.terminal import stderr
 
 DataDir = Annotated[
     Path | None,
@@ -47,6 +49,23 @@ Overwrite = Annotated[bool, typer.Option("--overwrite", help="Let the output rep
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 
 
+def _column(part: str) -> Any:
+    return typer.Option(metavar="NAME", help=f"In a spreadsheet of labels: the {part}'s column.")
+
+
+def _columns(
+    text_column: Annotated[str | None, _column("text")] = None,
+    aspect_column: Annotated[str | None, _column("aspect")] = None,
+    category_column: Annotated[str | None, _column("category")] = None,
+    opinion_column: Annotated[str | None, _column("opinion")] = None,
+    polarity_column: Annotated[str | None, _column("polarity")] = None,
+) -> Columns:
+    return Columns(text_column, aspect_column, category_column, opinion_column, polarity_column)
+
+
+LabelColumns = Annotated[Columns, Group(_columns)]
+
+
 def read_parses(path: Path | None, task: TaskName) -> Treebank | None:
     if path and task != "polarity":
         raise ConfigError(f"The task {task} reads no dependency parses. Drop --parses.")
@@ -61,6 +80,12 @@ def check_output(path: Path, overwrite: bool, inputs: Iterable[Path | None]) -> 
         raise ConfigError(f"{path} is the input. Name another file for the output.")
     if not overwrite:
         raise ConfigError(f"{path} exists. Name another file, or add --overwrite.")
+
+
+def write_text(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, "utf-8", "replace")
+    stderr.print(f"Wrote {path}.")
 
 
 def print_json(value: dict[str, Any]) -> None:

@@ -18,12 +18,13 @@ from absa_jax.cli.options import (
     check_output,
     print_json,
     read_parses,
+    write_text,
 )
 from absa_jax.data import Treebank
 from absa_jax.errors import ConfigError
-from absa_jax.folders import expand_home, find_model_folder
+from absa_jax.folders import DEFAULT_MODEL, expand_home, find_model_folder
 from absa_jax.tables.writing import check_suffix
-from absa_jax.terminal import stderr, stdout
+from absa_jax.terminal import stdout
 
 if TYPE_CHECKING:
     from absa_jax.analyzer import Analyzer
@@ -34,7 +35,11 @@ def predict(
         str | None, typer.Argument(metavar="[TEXT]", help="A review, in quotes.")
     ] = None,
     model: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="A run folder or a model folder.")
+        Path | None,
+        typer.Option(
+            metavar="NAME_OR_DIR",
+            help="A shipped model, a run folder or a model folder. Default: general.",
+        ),
     ] = None,
     source: Annotated[
         Path | None,
@@ -85,10 +90,12 @@ def predict(
         raise ConfigError("--tree draws a parser's opinions. Drop --json and --aspect.")
     if explain and not aspects:
         raise ConfigError("--explain draws the attention for an aspect. Give --aspect WORDS.")
-    if model is None:
-        task = " --task polarity" if aspects else ""
-        raise ConfigError(f"Give --model DIR. To make a model: absa train{task} --domain demo")
-    folder = find_model_folder(model)
+    if aspects and model is None:
+        raise ConfigError(
+            "--aspect needs a polarity model as --model. To make one: "
+            "absa train --task polarity --domain mams"
+        )
+    folder = find_model_folder(model or DEFAULT_MODEL)
 
     if source is not None:
         if output:
@@ -119,7 +126,4 @@ def _write_explanation(
 ) -> None:
     from absa_jax.report import render_explanations  # Jinja2 would slow every other call.
 
-    page = render_explanations(analyzer.explain(text, aspects, parses))
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(page, "utf-8", "xmlcharrefreplace")
-    stderr.print(f"Wrote {path}.")
+    write_text(path, render_explanations(analyzer.explain(text, aspects, parses)))

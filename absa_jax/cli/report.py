@@ -5,11 +5,11 @@ from typing import Annotated, Any
 
 import typer
 
-from absa_jax.cli.options import Overwrite, check_output
+from absa_jax.cli.options import Overwrite, check_output, write_text
 from absa_jax.data import jsonl
 from absa_jax.errors import DataError, suggest
 from absa_jax.folders import expand_home
-from absa_jax.schema import POLARITIES, Record
+from absa_jax.schema import Record
 from absa_jax.tables.formats import read_jsonl
 from absa_jax.terminal import stderr
 
@@ -41,9 +41,7 @@ def report(
 
     chosen = dict.fromkeys(columns[name.casefold()] for name in by or [])
     groupings = [group_by(name, [row.get(name) for row in rows]) for name in chosen]
-    output.parent.mkdir(parents=True, exist_ok=True)
-    output.write_text(render_report(opinions.name, records, groupings), "utf-8", "replace")
-    stderr.print(f"Wrote {output}.")
+    write_text(output, render_report(opinions.name, records, groupings))
     if columns and not by:
         stderr.print(f"To compare groups, add --by with one of: {', '.join(columns.values())}.")
 
@@ -60,6 +58,6 @@ def _read(path: Path) -> tuple[list[Record], list[dict[str, Any]]]:
             raise DataError(f"{path}, {place}: {error}. {_ADVICE}") from None
         carried = cells.pop("columns") if isinstance(cells.get("columns"), dict) else {}
         rows.append({k: v for k, v in cells.items() if k not in ("text", "opinions")} | carried)
-    if not any(o.polarity in POLARITIES for record in records for o in record.opinions):
+    if not any(o.polarity for record in records for o in record.opinions):
         raise DataError(f"{path} has no opinion with a polarity. {_ADVICE}")
     return records, rows

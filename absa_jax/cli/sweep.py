@@ -7,10 +7,11 @@ from typing import Annotated, Literal
 import typer
 
 from absa_jax.cli.options import AsJson, DataDir, print_json
-from absa_jax.cli.recipe import DOMAINS, Assignments, EncoderName, Task, choose_recipe
+from absa_jax.cli.recipe import DOMAINS, Assignments, EncoderName, Task
 from absa_jax.config import Config, read_toml
 from absa_jax.errors import ConfigError
 from absa_jax.folders import expand_home
+from absa_jax.recipe import choose_recipe
 from absa_jax.sweep import Cell, run_sweep, summarize, to_markdown
 from absa_jax.terminal import stderr
 

@@ -19,7 +19,7 @@ def parse_line(line: str) -> Record:
     if quoted := _QUOTED.fullmatch(text):
         text = quoted[1].replace('""', '"')
     fields = filter(None, (field.strip(' "') for field in labels.split("\t")))
-    return Record(text, [_parse_quad(text, field) for field in fields])
+    return Record(text, [_parse_quad(text, field) for field in fields], is_sentence=True)
 
 
 def refuse_title(first: Record) -> None:

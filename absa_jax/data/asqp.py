@@ -14,7 +14,7 @@ def parse_line(line: str) -> Record:
             raise ValueError(f"the label {label!r} is not four strings")
         aspect, category, polarity, opinion = (item.strip() for item in label)
         opinions.append(Opinion(_term(aspect), category, _term(opinion), parse_polarity(polarity)))
-    return Record(text, place_terms(text, opinions))
+    return Record(text, place_terms(text, opinions), is_sentence=True)
 
 
 def _term(words: str) -> Span | None:

@@ -12,7 +12,7 @@ def parse_line(line: str) -> Record:
         Opinion(_term(text, aspect), None, _term(text, opinion), parse_polarity(polarity))
         for aspect, opinion, polarity in labels
     ]
-    return Record(text, opinions)
+    return Record(text, opinions, is_sentence=True)
 
 
 def _term(text: str, indices: object) -> Span:

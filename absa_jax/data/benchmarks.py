@@ -4,7 +4,7 @@ import csv
 import hashlib
 import logging
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from absa_jax.config import TrainConfig
@@ -65,7 +65,8 @@ def load_benchmark(
     Where none was published, dev is `dev_share` of the training file, and train is the rest.
     """
     if domain == "demo":
-        return read_records(_HERE / "demo" / f"{split}.jsonl")
+        records = read_records(_HERE / "demo" / f"{split}.jsonl")
+        return [replace(record, is_sentence=True) for record in records]
     sources = find_sources(task, domain)
     if split == "test" or "dev" in sources:
         return read_records(fetch(sources[split], data_dir))
@@ -80,9 +81,14 @@ def find_sources(task: TaskName, domain: str) -> dict[str, Source]:
         tasks = [other for other, known in _BENCHMARKS.items() if domain in known]
         hint = f"Use --task {' or '.join(tasks)}." if tasks else suggest(domain, [*names, "demo"])
         raise DataError(f"--task {task} has no domain '{domain}'. {hint}")
+    return sources_of(names[domain])
+
+
+def sources_of(name: str) -> dict[str, Source]:
+    """The files of a set in `sources.tsv`, which also has sets that only the shipped models use."""
     with (_HERE / "sources.tsv").open(encoding="utf-8") as table:
         rows = csv.reader(table, delimiter="\t")
-        return {row[1]: Source(*row[2:]) for row in rows if row[0] == names[domain]}
+        return {row[1]: Source(*row[2:]) for row in rows if row[0] == name}
 
 
 def fetch(source: Source, data_dir: Path | None = None) -> Path:

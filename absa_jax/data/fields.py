@@ -8,19 +8,27 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from absa_jax.schema import ABSENT, POLARITIES, Opinion, Span, Term
+from absa_jax.schema import ABSENT, CONFLICT, POLARITIES, Opinion, Span, Term
 from absa_jax.text import TREEBANK_RULES
 from absa_jax.text.aspects import find_aspects
 
 HASHES = re.compile(r"####(?=\s*\[)")
 _MAX_PLACES = 100
-_POLARITY_NAMES = {spelling: name for name in POLARITIES for spelling in (name, name[:3])}
+POLARITY_NAMES = {spelling: name for name in POLARITIES for spelling in (name, name[:3])}
+POLARITY_NAMES[CONFLICT] = CONFLICT
+SIGNS = {"-1": "negative", "0": "neutral", "1": "positive", "+1": "positive"}
+
+
+def spell_polarity(label: str) -> str:
+    """One spelling for any letter case, and `positive` for `POS`."""
+    name = " ".join(label.lower().split())
+    return POLARITY_NAMES.get(name, name)
 
 
 def parse_polarity(value: object) -> str:
-    """`positive`, from that word or from `POS`, in any letter case."""
-    polarity = _POLARITY_NAMES.get(str(value).strip().lower())
-    if polarity is None:
+    """For a format with fixed polarities, where any other word is a field out of place."""
+    polarity = spell_polarity(str(value))
+    if polarity not in POLARITY_NAMES:
         raise ValueError(f"the polarity {value!r} is not one of {', '.join(POLARITIES)}")
     return polarity
 
@@ -101,7 +109,7 @@ def _options(text: str, opinion: Opinion) -> list[Opinion]:
         found = search(text, term.text)
         if len(found) > _MAX_PLACES:
             raise ValueError(f"{term.text!r} occurs {len(found):,} times, so it needs offsets")
-        return found
+        return [replace(place, places=len(found)) for place in found]
 
     pairs = itertools.product(places(opinion.aspect), places(opinion.opinion))
     return [replace(opinion, aspect=one, opinion=other) for one, other in pairs]

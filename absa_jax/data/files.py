@@ -1,17 +1,31 @@
 """Reads a file in any of the formats, and writes records."""
 
+import json
+import logging
+import os
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any, cast
 
-from absa_jax.data import acos, asqp, aste, jsonl, placeholder, semeval
+from absa_jax.data import acos, asqp, aste, jsonl, objects, placeholder, semeval, sheet
 from absa_jax.data.fields import HASHES
+from absa_jax.data.problems import Kind, Problem, unreadable
 from absa_jax.errors import DataError
+from absa_jax.folders import expand_home
 from absa_jax.schema import Record
+
+log = logging.getLogger(__name__)
+
+Labels = str | os.PathLike[str] | Iterable[Record | Mapping[str, Any]]
+"""A file, or records in memory, as objects or as their JSON would be."""
 
 MAX_LINE = 1_000_000
 _XML = re.compile(r"\s*<(\?xml|!--|!DOCTYPE|sentences?\b|reviews?\b)", re.IGNORECASE)
+_JSON_LIST = re.compile(r"\s*\[\s*\{")
+_ACOS_QUAD = re.compile(r'\t[ "]*-?\d+, ?-?\d+ +[^\t\n]{1,200} -?\d+, ?-?\d')
+_NO_COLUMNS = sheet.Columns()
 
 # The format whose mark is on the most lines reads every line. On a tie, the first does.
 _FORMATS = (
@@ -22,19 +36,58 @@ _FORMATS = (
 )
 
 
-def read_records(path: Path) -> list[Record]:
+def read_records(path: Path, columns: sheet.Columns = _NO_COLUMNS) -> list[Record]:
     """Reads a labelled file or plain sentences. The formats are told apart by their content."""
-    if path.suffix.lower() in (".csv", ".xlsx", ".parquet"):
-        raise DataError(
-            f"{path}: {path.suffix} files are not read. Give one record a line, such as: "
-            f"{jsonl.EXAMPLE}"
-        )
+    return readable(parse_file(path, columns))
+
+
+def as_records(labels: Labels, name: str) -> list[Record]:
+    """Labels that a program gives, checked like those of a file. Messages call them `name`."""
+    if isinstance(labels, str | os.PathLike):
+        return read_records(expand_home(labels))
+    items = list(labels)
+    plain = [item.to_dict() if isinstance(item, Record) else item for item in items]
+    placed = [(f"{name}, record {at}", item) for at, item in enumerate(plain, 1)]
+    records = readable(objects.parse_objects(placed, None))
+    if not all(isinstance(item, Record) for item in items):
+        return records
+    pairs = zip(items, records, strict=True)
+    return [replace(cast(Record, own), opinions=r.opinions, origin=r.origin) for own, r in pairs]
+
+
+def readable(parsed: Iterable[Record | Problem]) -> list[Record]:
+    """Refuses them all if one cannot be read."""
+    items = list(parsed)
+    problems = [item for item in items if isinstance(item, Problem)]
+    if bad := [problem for problem in problems if problem.kind is Kind.UNREADABLE]:
+        others = f"\n{len(bad) - 1:,} more cannot be read. absa check lists them all."
+        raise DataError(f"{bad[0]}{others * (len(bad) > 1)}")
+    if problems:
+        others = f" absa check lists {len(problems) - 1:,} more like it."
+        log.warning(f"{problems[0]}{others * (len(problems) > 1)}")
+    if len(problems) == len(items):
+        raise DataError(f"{problems[0] if problems else 'There are no records.'} Label some texts.")
+    return [item for item in items if isinstance(item, Record)]
+
+
+def parse_file(path: Path, columns: sheet.Columns = _NO_COLUMNS) -> Iterable[Record | Problem]:
+    """Goes on after a row that cannot be read."""
+    suffix = path.suffix.lower()
+    if suffix in sheet.SUFFIXES:
+        return sheet.parse_sheet(path, columns)
     content = read_text(path)
     if _XML.match(content):
-        return list(semeval.parse_document(content, path))
+        return semeval.parse_document(content, path)
+    if _JSON_LIST.match(content):
+        return objects.parse_objects(_list_items(content, path), columns.text)
     lines = _split_lines(content, path)
+    if objects.is_foreign(_object(next(iter(lines.values())))):
+        placed = [(f"{path}, line {number}", _object(line)) for number, line in lines.items()]
+        return objects.parse_objects(placed, columns.text)
+    if suffix == ".tsv" and "\t" in content and not _ACOS_QUAD.search(content):
+        return sheet.parse_sheet(path, columns)
     if _has_placeholders(list(lines.values())):
-        return list(placeholder.parse_lines(lines, path))
+        return placeholder.parse_lines(lines, path)
     return _parse_each_line(lines, path)
 
 
@@ -54,18 +107,32 @@ def read_text(path: Path) -> str:
         raise DataError(f"{path}, line {number}: not UTF-8. Save the file as UTF-8.") from None
 
 
-def _parse_each_line(lines: dict[int, str], path: Path) -> list[Record]:
+def _list_items(content: str, path: Path) -> list[objects.Placed]:
+    try:
+        return [(f"{path}, item {at}", item) for at, item in enumerate(json.loads(content), 1)]
+    except (ValueError, RecursionError) as error:
+        raise DataError(f"{path} is not one whole JSON list ({error}). Save it again.") from None
+
+
+def _object(line: str) -> Any:
+    try:
+        return json.loads(line)
+    except (ValueError, RecursionError):
+        return line
+
+
+def _parse_each_line(lines: dict[int, str], path: Path) -> Iterator[Record | Problem]:
     parse_line, example = _choose_format(list(lines.values()))
-    records = []
-    for number, line in lines.items():
+    for at, (number, line) in enumerate(lines.items()):
         origin = f"{path}, line {number}"
         try:
-            records.append(replace(parse_line(line), origin=origin))
+            record = replace(parse_line(line), origin=origin)
         except ValueError as error:
-            raise DataError(f"{origin}: {error}. A line should look like: {example}") from None
-    if parse_line is acos.parse_line:
-        acos.refuse_title(records[0])
-    return records
+            yield unreadable(origin, error, f"A line should look like: {example}")
+            continue
+        if at == 0 and parse_line is acos.parse_line:
+            acos.refuse_title(record)
+        yield record
 
 
 def _split_lines(content: str, path: Path) -> dict[int, str]:

@@ -12,7 +12,7 @@ from pydantic import (
     model_validator,
 )
 
-from absa_jax.data.fields import checked_span, parse_polarity, place_terms
+from absa_jax.data.fields import checked_span, place_terms, spell_polarity
 from absa_jax.errors import describe
 from absa_jax.schema import ABSENT, Opinion, Record, Span, Term
 
@@ -93,7 +93,7 @@ def format_line(record: Record) -> str:
 
 def _opinion(text: str, raw: _Opinion) -> Opinion:
     aspect, opinion = _term(text, raw, "aspect"), _term(text, raw, "opinion")
-    polarity = parse_polarity(raw.polarity) if raw.polarity else None
+    polarity = spell_polarity(raw.polarity or "") or None
     category = raw.category or None
     return Opinion(aspect, category, opinion, polarity, raw.confidence, raw.probabilities)
 

@@ -5,28 +5,58 @@ import random
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from absa_jax.config import Config
 from absa_jax.data.overlap import fingerprint
 from absa_jax.errors import DataError
-from absa_jax.schema import CONFLICT, TASK_PARTS, Opinion, Record, TaskName
+from absa_jax.schema import (
+    ABSENT,
+    CONFLICT,
+    TASK_PARTS,
+    TERM_PARTS,
+    Opinion,
+    Parts,
+    Record,
+    TaskName,
+    labelled_parts,
+)
 
 log = logging.getLogger(__name__)
+
+_MOST_LABELS = {"category": 2000, "polarity": 20}
 
 
 def train_and_dev(
     config: Config, records: Sequence[Record], dev: Sequence[Record] | None
 ) -> tuple[list[Record], list[Record]]:
     """Checked labels for a run. Without `dev`, part of `records` is held out."""
+    if not config.links_terms:
+        require_parts([*records, *(dev or [])], config.task)
     records = unify_categories(labels_for(config.task, records))
+    _refuse_too_many_labels(records)
     if dev is None:
         records, dev = hold_out(records, config.train.dev_share)
-        log.info(f"Holding out {count_sentences(dev):,} sentences as dev.")
+        log.info(f"Holding out {count_sentences(dev):,} texts as dev.")
     else:
-        dev = labels_for(config.task, dev)
+        dev = keep_parts(labels_for(config.task, dev), labelled_parts(records, "quad"))
     if not any(record.opinions for record in dev):
         raise DataError("Dev has no opinions to choose an epoch by. Give a --dev file with some.")
     return records, dev
+
+
+def _refuse_too_many_labels(records: Sequence[Record]) -> None:
+    for part, limit in _MOST_LABELS.items():
+        names = count_labels(records, part)
+        if len(names) > limit:
+            raise DataError(
+                f"{records[0].origin} and on: the {part} has {len(names):,} different values, "
+                f"and the limit is {limit:,}. Check that it is read from the right column."
+            )
+
+
+def count_labels(records: Sequence[Record], part: str) -> Counter[str]:
+    return Counter(filter(None, (getattr(one, part) for r in records for one in r.opinions)))
 
 
 def count_sentences(records: Sequence[Record]) -> int:
@@ -36,8 +66,21 @@ def count_sentences(records: Sequence[Record]) -> int:
 
 def labels_for(task: TaskName, records: Sequence[Record]) -> list[Record]:
     """Checked records, with the labels that `task` trains on and is scored by."""
-    require_parts(records, task)
-    return given_aspects(records) if task == "polarity" else list(records)
+    if task == "polarity":
+        require_parts(records, task)
+        return given_aspects(records)
+    _require_labels(records)
+    return list(records)
+
+
+def keep_parts(records: Sequence[Record], parts: Parts) -> list[Record]:
+    """As if the other parts had not been annotated."""
+    others: dict[str, Any] = {
+        part: ABSENT if part in TERM_PARTS else None
+        for part in TASK_PARTS["quad"]
+        if part not in parts
+    }
+    return [replace(r, opinions=[replace(one, **others) for one in r.opinions]) for r in records]
 
 
 def given_aspects(records: Sequence[Record]) -> list[Record]:
@@ -52,15 +95,15 @@ def given_aspects(records: Sequence[Record]) -> list[Record]:
                 left_out[f"labelled '{CONFLICT}'"] += 1
             elif opinion.aspect.start is None and opinion.polarity:
                 raise DataError(
-                    f"{record.origin}: the aspect {opinion.aspect.text!r} is not in the text. "
-                    "Spell it as the text does."
+                    f"{opinion.origin or record.origin}: the aspect {opinion.aspect.text!r} is not "
+                    "in the text. Spell it as the text does."
                 )
             else:
                 aspects.append(Opinion(opinion.aspect, polarity=opinion.polarity))
         kept.append(replace(record, opinions=list(dict.fromkeys(aspects))))
     if left_out:
         counts = " and ".join(f"{count:,} {kind}" for kind, count in left_out.items())
-        log.info(f"Polarity needs a named aspect and one of three labels. Left out: {counts}.")
+        log.info(f"Polarity needs a named aspect with one feeling. Left out: {counts}.")
     if not any(record.opinions for record in kept):
         raise DataError(
             f"{records[0].origin}: neither this sentence nor any after it names an aspect. "
@@ -69,30 +112,35 @@ def given_aspects(records: Sequence[Record]) -> list[Record]:
     return kept
 
 
-def require_parts(records: Sequence[Record], task: TaskName) -> None:
-    """Refuses records that lack a part that `task` needs."""
+def _require_labels(records: Sequence[Record]) -> None:
     for record in records:
         if not record.annotated:
             raise DataError(
                 f"{record.origin}: no labels found. Give records as JSON Lines with an "
-                "'opinions' list (empty if there are none), or an ACOS, ASQP, ASTE, $T$ or "
-                "SemEval file."
+                "'opinions' list (empty if there are none), a spreadsheet, an export of Label "
+                "Studio or doccano, or a file in a benchmark's format."
             )
+
+
+def require_parts(records: Sequence[Record], task: TaskName, parts: Parts | None = None) -> None:
+    """Refuses records that lack a part that `task` needs, or one of `parts`."""
+    _require_labels(records)
+    for record in records:
         for opinion in record.opinions:
-            missing = [part for part in TASK_PARTS[task] if not opinion.has(part)]
+            missing = [part for part in parts or TASK_PARTS[task] if not opinion.has(part)]
             if not missing:
                 continue
             fits = [name for name, parts in TASK_PARTS.items() if all(map(opinion.has, parts))]
             remedy = f"Add it, or use --task {fits[0]}" if fits else "Add it (null if implicit)"
             raise DataError(
-                f"{record.origin}: an opinion has no '{missing[0]}', which --task {task} needs. "
-                f"{remedy}."
+                f"{opinion.origin or record.origin}: an opinion has no '{missing[0]}', which "
+                f"--task {task} needs. {remedy}."
             )
 
 
 def unify_categories(records: Sequence[Record]) -> list[Record]:
     """Gives categories that differ only in letter case their most common spelling."""
-    counts = Counter(o.category for record in records for o in record.opinions if o.category)
+    counts = count_labels(records, "category")
     common = {name.casefold(): name for name, _ in reversed(counts.most_common())}
 
     def unify(record: Record) -> Record:
@@ -106,7 +154,7 @@ def unify_categories(records: Sequence[Record]) -> list[Record]:
 
 
 def hold_out(records: Sequence[Record], share: float) -> tuple[list[Record], list[Record]]:
-    """Splits into train and dev by sentence, the same way for every seed so that runs compare."""
+    """Splits into train and dev by text, the same way for every seed so that runs compare."""
     texts = list(dict.fromkeys(fingerprint(record.text) for record in records))
     if len(texts) < 2:
         raise DataError("One sentence cannot be split into train and dev. Add more, or give --dev.")

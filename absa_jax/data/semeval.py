@@ -7,8 +7,9 @@ from xml.etree.ElementTree import Element, ParseError
 from defusedxml import DefusedXmlException, ElementTree
 
 from absa_jax.data.fields import checked_span, parse_polarity, place_terms
+from absa_jax.data.problems import Problem, unreadable
 from absa_jax.errors import DataError
-from absa_jax.schema import CONFLICT, Opinion, Record, Span
+from absa_jax.schema import Opinion, Record, Span
 
 _LAYOUT = (
     "A sentence should look like: <sentence><text>Cold soup</text><aspectTerms><aspectTerm "
@@ -16,7 +17,7 @@ _LAYOUT = (
 )
 
 
-def parse_document(content: str, path: Path) -> Iterator[Record]:
+def parse_document(content: str, path: Path) -> Iterator[Record | Problem]:
     try:
         root = ElementTree.fromstring(content.lstrip())
     except ParseError as error:
@@ -34,10 +35,11 @@ def parse_document(content: str, path: Path) -> Iterator[Record]:
             text = "".join(_find(sentence, "text")[0].itertext())
             opinions = place_terms(text, (_opinion(text, label) for label in _labels(sentence)))
         except IndexError:
-            raise DataError(f"{origin}: there is no <text>. {_LAYOUT}") from None
+            yield unreadable(origin, "there is no <text>", _LAYOUT)
         except ValueError as error:
-            raise DataError(f"{origin}: {error}. {_LAYOUT}") from None
-        yield Record(text, opinions, sentence.get("id"), origin=origin)
+            yield unreadable(origin, error, _LAYOUT)
+        else:
+            yield Record(text, opinions, sentence.get("id"), origin=origin, is_sentence=True)
 
 
 def _find(parent: Element, *tags: str) -> list[Element]:
@@ -50,9 +52,7 @@ def _labels(parent: Element) -> list[Element]:
 
 def _opinion(text: str, label: Element) -> Opinion:
     fields = {name.lower(): value.strip() for name, value in label.items()}
-    polarity = fields.get("polarity", "").lower() or None
-    if polarity not in (None, CONFLICT):
-        polarity = parse_polarity(polarity)
+    polarity = parse_polarity(fields["polarity"]) if fields.get("polarity") else None
     return Opinion(_aspect(text, fields), fields.get("category"), polarity=polarity)
 
 

@@ -48,13 +48,10 @@ def _readings(answers: Sequence[Record], part: str) -> dict[Term, Term]:
         rivals = (
             other
             for other in readings.values()
-            if _overlap(term, other) and not any({term, other} <= some for some in given)
+            if term
+            and other
+            and term.overlaps(other)
+            and not any({term, other} <= some for some in given)
         )
         readings[term] = next(rivals, term)
     return readings
-
-
-def _overlap(one: Term, other: Term) -> bool:
-    if not one or not other:
-        return False
-    return (one.start or 0) < (other.end or 0) and (other.start or 0) < (one.end or 0)

@@ -42,7 +42,7 @@ def pool_sentences(
         f"{len(distinct) - len(new):,} sentences that are in train, dev or test, and "
         f"{len(new) - len(short):,} over {_MOST_WORDS} words or {_MOST_BYTES} bytes."
     )
-    return [Record(sentence, annotated=False) for sentence in chosen]
+    return [Record(sentence, annotated=False, is_sentence=True) for sentence in chosen]
 
 
 def _with_sentences(records: Iterable[Record]) -> Iterator[str]:

@@ -49,12 +49,7 @@ def _edge_types(parse: Parse) -> set[str]:
 
 def aspect_words(opinion: Opinion, words: Words) -> list[int]:
     """The words that the aspect touches. None, if it is implicit or is not in the text."""
-    aspect = opinion.aspect
-    if not aspect or aspect.start is None or aspect.end is None:
-        return []
-    return [
-        at for at, (start, end) in enumerate(words) if start < aspect.end and aspect.start < end
-    ]
+    return opinion.aspect.touches(words) if opinion.aspect else []
 
 
 class Reader:

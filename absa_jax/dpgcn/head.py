@@ -74,6 +74,7 @@ class DPGCN(nn.Module):
     config: DPGCNConfig
     types: int
     tags: int
+    polarities: int = len(POLARITIES)
 
     @nn.compact
     def __call__(
@@ -93,7 +94,7 @@ class DPGCN(nn.Module):
         x = nn.Dense(width, kernel_init=_xavier(), name="input")(x)  # Eq. 7.
         x, edges = self._convolve(x, graph, groups, tables.get("alpha"))
         summary, words = self._summarize(x, aspect > 0, sizes)
-        return Outputs(_classify(summary, config.dropout), edges, words)
+        return Outputs(_classify(summary, self.polarities, config.dropout), edges, words)
 
     def _convolve(
         self,
@@ -148,14 +149,17 @@ class FirstToken(nn.Module):
     """The baseline: a linear layer on the vector of [CLS]."""
 
     config: DPGCNConfig
+    polarities: int = len(POLARITIES)
 
     @nn.compact
     def __call__(
         self, vectors: Float[Array, "batch places width"], sizes: Int[Array, " batch"], inputs: None
     ) -> Outputs:
-        return Outputs(_classify(vectors[:, 0], self.config.dropout))
+        return Outputs(_classify(vectors[:, 0], self.polarities, self.config.dropout))
 
 
-def _classify(x: Float[Array, "batch width"], dropout: float) -> Float[Array, "batch polarities"]:
+def _classify(
+    x: Float[Array, "batch width"], count: int, dropout: float
+) -> Float[Array, "batch count"]:
     """Eq. 17's linear layer."""
-    return nn.Dense(len(POLARITIES), kernel_init=_xavier(), name="output")(Dropout(dropout)(x))
+    return nn.Dense(count, kernel_init=_xavier(), name="output")(Dropout(dropout)(x))

@@ -16,7 +16,7 @@ from absa_jax.config import Config
 from absa_jax.dpgcn.features import Featurizer, Reader, SyntaxVocabulary, aspect_words
 from absa_jax.dpgcn.head import DPGCN, FirstToken, Inputs, Outputs, edge_scorer
 from absa_jax.errors import DataError
-from absa_jax.schema import POLARITIES, Opinion, Record, Words
+from absa_jax.schema import POLARITIES, TASK_PARTS, Opinion, Record, in_order
 from absa_jax.task import Example, Features, Params
 from absa_jax.text import TREEBANK_WORD, Segmenter
 
@@ -29,16 +29,26 @@ class PolarityTask:
     """Classifies given aspects. See `absa_jax.task.Task` for the methods."""
 
     word_pattern = TREEBANK_WORD
+    parts = TASK_PARTS["polarity"]
 
-    def __init__(self, config: Config, segmenter: Segmenter, vocabulary: SyntaxVocabulary) -> None:
+    def __init__(
+        self,
+        config: Config,
+        segmenter: Segmenter,
+        vocabulary: SyntaxVocabulary,
+        polarities: Sequence[str] = POLARITIES,
+    ) -> None:
+        self._polarities = list(polarities)
         self._vocabulary = vocabulary
         self._noted: set[str] = set()
         self._read = Reader(config, segmenter)
         self._featurize = Featurizer(segmenter, vocabulary, config.dpgcn.cls_only)
         self.head = (
-            FirstToken(config.dpgcn)
+            FirstToken(config.dpgcn, len(polarities))
             if config.dpgcn.cls_only
-            else DPGCN(config.dpgcn, len(vocabulary.relations), len(vocabulary.tags))
+            else DPGCN(
+                config.dpgcn, len(vocabulary.relations), len(vocabulary.tags), len(polarities)
+            )
         )
 
     @classmethod
@@ -48,15 +58,17 @@ class PolarityTask:
         if not any(record.opinions for record in records):
             raise DataError("Every aspect fell into dev. Label more sentences, or give --dev.")
         parses = [record.parse for record, _ in Reader(config, segmenter)(records) if record.parse]
-        vocabulary = SyntaxVocabulary(**known) if known else SyntaxVocabulary(["self"], [])
-        return cls(config, segmenter, vocabulary.extended([] if config.dpgcn.cls_only else parses))
+        vocabulary = _stored(known)[0] if known else SyntaxVocabulary(["self"], [])
+        vocabulary = vocabulary.extended([] if config.dpgcn.cls_only else parses)
+        polarities = in_order(str(one.polarity) for record in records for one in record.opinions)
+        return cls(config, segmenter, vocabulary, polarities)
 
     @classmethod
     def restore(cls, config: Config, segmenter: Segmenter, vocabulary: Any) -> Self:
-        return cls(config, segmenter, SyntaxVocabulary(**vocabulary))
+        return cls(config, segmenter, *_stored(vocabulary))
 
     def vocabulary(self) -> Any:
-        return asdict(self._vocabulary)
+        return asdict(self._vocabulary) | {"polarities": self._polarities}
 
     def featurize(self, records: Iterable[Record]) -> Iterator[Features]:
         return itertools.starmap(self._featurize, self._read(self._noting_unknown(records)))
@@ -79,11 +91,10 @@ class PolarityTask:
             if len(examples) < len(record.opinions):
                 raise DataError(f"{record.origin}: an aspect holds no word. Correct its offsets.")
             for opinion, example in zip(record.opinions, examples, strict=True):
-                _warn_if_inside_a_word(record, opinion, example.words)
-                target = np.int32(POLARITIES.index(str(opinion.polarity)))
+                target = np.int32(self._polarities.index(str(opinion.polarity)))
                 labelled.append(replace(example, targets=target))
-        counts = np.bincount([example.targets for example in labelled], minlength=len(POLARITIES))
-        shares = (f"{count:,} {name}" for name, count in zip(POLARITIES, counts, strict=True))
+        counts = np.bincount([example.targets for example in labelled])
+        shares = (f"{count:,} {name}" for name, count in zip(self._polarities, counts, strict=True))
         log.info(f"The {len(labelled):,} training aspects are {', '.join(shares)}.")
         return labelled
 
@@ -97,8 +108,20 @@ class PolarityTask:
         def grow(old: Array, new: Array) -> Array:
             return old if old.shape == new.shape else new.at[: len(old)].set(old)
 
-        log.info("Keeping the model of --init, with added rows for new dependency types and tags.")
-        return jax.tree.map(grow, trained, fresh)
+        known = _stored(vocabulary)[1]
+        columns = np.array([known.index(one) if one in known else -1 for one in self._polarities])
+        output = jax.tree.map(
+            lambda old, new: np.where(columns >= 0, np.asarray(old)[..., columns], new),
+            trained["output"],
+            fresh["output"],
+        )
+        change = (
+            "with added rows for new dependency types and tags"
+            if known == self._polarities
+            else "and rebuilding its label layer for the new polarities"
+        )
+        log.info(f"Keeping the encoder and the head of --init, {change}.")
+        return jax.tree.map(grow, trained | {"output": output}, fresh)
 
     def precompute(self, params: Params) -> Params:
         if (alpha := params.get("labels", {}).get("alpha")) is None:
@@ -116,7 +139,7 @@ class PolarityTask:
     ) -> Float[Array, " batch"]:
         """Eq. 18's cross-entropy. The optimiser adds its L2 term."""
         logits = self.predict(params, vectors, sizes, inputs, key).logits
-        return optax.softmax_cross_entropy(logits, jax.nn.one_hot(targets, len(POLARITIES)))
+        return optax.softmax_cross_entropy(logits, jax.nn.one_hot(targets, logits.shape[1]))
 
     def predict(
         self,
@@ -138,29 +161,26 @@ class PolarityTask:
         words = features.examples[0].words if features.examples else []
         answers = iter(outputs)
         return [
-            _answer(asked, next(answers)) if aspect_words(asked, words) else Opinion(asked.aspect)
+            _answer(asked, next(answers), self._polarities)
+            if aspect_words(asked, words)
+            else Opinion(asked.aspect)
             for asked in features.record.opinions
         ]
 
 
-def _answer(asked: Opinion, output: Outputs) -> Opinion:
+def _stored(vocabulary: Any) -> tuple[SyntaxVocabulary, list[str]]:
+    syntax = SyntaxVocabulary(vocabulary["relations"], vocabulary["tags"])
+    return syntax, list(vocabulary.get("polarities", POLARITIES))
+
+
+def _answer(asked: Opinion, output: Outputs, polarities: Sequence[str]) -> Opinion:
     logits = np.asarray(output.logits, np.float64)
     shares = np.exp(logits - np.logaddexp.reduce(logits)).tolist()
-    probabilities = dict(zip(POLARITIES, shares, strict=True))
-    polarity = POLARITIES[logits.argmax()]
+    probabilities = dict(zip(polarities, shares, strict=True))
+    polarity = polarities[int(logits.argmax())]
     return Opinion(
         asked.aspect,
         polarity=polarity,
         confidence=probabilities[polarity],
         probabilities=probabilities,
     )
-
-
-def _warn_if_inside_a_word(record: Record, opinion: Opinion, words: Words) -> None:
-    touched = aspect_words(opinion, words)
-    whole = record.text[words[touched[0]][0] : words[touched[-1]][1]]
-    if opinion.aspect and len(whole) > len(opinion.aspect.text):
-        log.warning(
-            f"{record.origin}: the aspect {opinion.aspect.text!r} starts or ends inside a word, "
-            f"so it is read as {whole!r}."
-        )

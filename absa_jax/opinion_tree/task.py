@@ -20,7 +20,7 @@ from absa_jax.opinion_tree.head import SpanHead
 from absa_jax.opinion_tree.labels import LabelSet
 from absa_jax.opinion_tree.loss import cross_entropy_loss, hinge_loss
 from absa_jax.opinion_tree.spans import span_scores
-from absa_jax.schema import Opinion, Record
+from absa_jax.schema import TASK_PARTS, Opinion, Parts, Record
 from absa_jax.task import Example, Features, Params
 from absa_jax.text import WORD, Segmenter
 
@@ -48,7 +48,7 @@ class OpinionTreeTask:
     @classmethod
     def fit(cls, config: Config, segmenter: Segmenter, records: Sequence[Record]) -> Self:
         grammar = Grammar(config.grammar)
-        trees = (grammar.to_tree(align(r, segmenter(r).words, config.task)[0]) for r in records)
+        trees = (grammar.to_tree(align(r, segmenter(r).words, config.task)) for r in records)
         labels = {node.label for tree in trees for node in tree}
         if not labels:
             raise DataError(
@@ -60,6 +60,10 @@ class OpinionTreeTask:
     @classmethod
     def restore(cls, config: Config, segmenter: Segmenter, vocabulary: Any) -> Self:
         return cls(config, segmenter, LabelSet.from_json(vocabulary["labels"]))
+
+    @property
+    def parts(self) -> Parts:
+        return TASK_PARTS[self._name]
 
     def vocabulary(self) -> Any:
         return {"labels": self._labels.to_json()}
@@ -80,11 +84,9 @@ class OpinionTreeTask:
         examples, total, held = [], 0, 0
         for record in records:
             example = self._example(record)
-            quads, problems = align(record, example.words, self._name)
-            for problem in problems:
-                log.warning("%s", problem)
+            quads = align(record, example.words, self._name)
             tree = self._grammar.to_tree(quads)
-            total += len(quads) + len(problems)
+            total += len(quads)
             held += len(self._grammar.to_quads(tree))
             examples.append(replace(example, targets=self._labels.to_arrays(tree, example.size)))
         log.info(

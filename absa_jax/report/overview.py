@@ -6,7 +6,7 @@ import json
 from collections.abc import Sequence
 
 from absa_jax.report.templates import render
-from absa_jax.report.totals import Grouping, Totals
+from absa_jax.report.totals import Grouping, Totals, band
 from absa_jax.schema import POLARITIES, Record, Term
 
 
@@ -17,7 +17,8 @@ def render_report(title: str, records: Sequence[Record], groupings: Sequence[Gro
         "overview.html",
         title=title,
         count=len(records),
-        silent=sum(not any(o.polarity in POLARITIES for o in r.opinions) for r in records),
+        silent=sum(not any(map(band, record.opinions)) for record in records),
+        others=sorted({o.polarity or "" for r in records for o in r.opinions} - {"", *POLARITIES}),
         overall=totals.overall,
         kinds={"Aspects": totals.ranked("aspect"), "Categories": totals.ranked("category")},
         groupings=groupings,
@@ -35,13 +36,13 @@ def _pack(records: Sequence[Record], groupings: Sequence[Grouping], totals: Tota
     for at, record in enumerate(records):
         opinions = [
             (
-                o.polarity,
+                band(o),
                 [t.number for t in totals.topics_of(o)],
                 offsets(o.aspect),
                 offsets(o.opinion),
             )
             for o in record.opinions
-            if o.polarity in POLARITIES
+            if o.polarity
         ]
         if opinions:
             label = f"Row {at + 1:,}" if record.id is None else f"id {record.id}"

@@ -67,7 +67,7 @@ class Totals:
     def _add(self, opinions: Iterable[Opinion], groups: Sequence[tuple[int, int]]) -> None:
         counted = set()
         for opinion in opinions:
-            if (polarity := opinion.polarity) not in POLARITIES:
+            if not (polarity := band(opinion)):
                 continue
             topics = self.topics_of(opinion)
             if opinion.aspect:
@@ -79,6 +79,11 @@ class Totals:
                     counted.add((topic.number, polarity))
                     topic.reviews[polarity] += 1
                     topic.by_group.update((*group, polarity) for group in groups)
+
+
+def band(opinion: Opinion) -> str | None:
+    """A team's own polarities share one colour."""
+    return opinion.polarity and (opinion.polarity if opinion.polarity in POLARITIES else "other")
 
 
 def group_by(column: str, cells: Sequence[Any]) -> Grouping:

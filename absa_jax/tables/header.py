@@ -2,7 +2,7 @@
 
 import re
 import statistics
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from absa_jax.errors import DataError
@@ -39,7 +39,7 @@ def find_header(rows: Sequence[Cells], text_column: str | None) -> int | None:
             0 if is_set_off or (text_column and at <= _TITLE_ROWS) else max(widths[:at], default=0)
         )
         fits = widths[at] > max(above, 1) or (not has_columns and above <= 1)
-        if fits and _matches([str(cell) for cell in cells], text_column):
+        if fits and _text_columns([str(cell) for cell in cells], text_column):
             return at
     return None
 
@@ -69,18 +69,26 @@ def unused(name: str, taken: Sequence[str]) -> str:
 
 
 def choose_text_column(names: Sequence[str], asked: str | None, source: str) -> str:
-    matches = [asked] if asked and asked in names else _matches(names, asked)
-    if len(matches) == 1:
-        return matches[0]
+    found = [asked] if asked and asked in names else _text_columns(names, asked)
+    if len(found) == 1:
+        return found[0]
     cause = f"there is no one column '{asked}'" if asked else "the column of text is not obvious"
-    listed = ", ".join(f"{name!r:.42}" for name in names[:50])
     hint = " If the file has no header, save it as .txt." * (len(names) == 1)
-    raise DataError(f"{source}: {cause}. Give --text-column one of: {listed}.{hint}")
+    raise DataError(f"{source}: {cause}. Give --text-column one of: {listed(names)}.{hint}")
 
 
-def _matches(names: Sequence[str], asked: str | None) -> list[str]:
-    wanted = {_fold(asked)} if asked else _TEXT_NAMES
-    return [name for name in names if _fold(name) in wanted]
+def listed(names: Sequence[str]) -> str:
+    return ", ".join(f"{name!r:.42}" for name in names[:50])
+
+
+def matches(names: Sequence[str], wanted: Iterable[str]) -> list[str]:
+    """Whatever their letter case and the marks between their words."""
+    folded = set(map(_fold, wanted))
+    return [name for name in names if _fold(name) in folded]
+
+
+def _text_columns(names: Sequence[str], asked: str | None) -> list[str]:
+    return matches(names, [asked] if asked else _TEXT_NAMES)
 
 
 def _fold(name: str) -> str:

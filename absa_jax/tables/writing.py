@@ -94,6 +94,11 @@ def _as_text(cell: Any) -> Any:
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
+def as_typed(cell: str) -> str:
+    """Without the apostrophe that `_as_text` gave it."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell[1:]) else cell
+
+
 def _write_parquet(rows: Iterator[list[Any]], kinds: dict[str, type], path: Path) -> None:
     import pyarrow.parquet  # Slow to import.
 

@@ -44,7 +44,9 @@ def split_sentences(text: str) -> list[tuple[int, int]]:
     # Half of a surrogate pair is no valid text for the splitter.
     valid = text.encode(errors="replace").decode()
     found = sentencex.get_sentence_boundaries("en", valid)
-    starts = sorted({0, *(sentence["start_index"] for sentence in found)})
+    cuts = sorted({0, len(text), *(sentence["start_index"] for sentence in found)})
+    # Stray marks, as in "Good . . .", stay with the sentence before them.
+    starts = [a for a, b in itertools.pairwise(cuts) if not a or any(map(str.isalnum, text[a:b]))]
     return [
         (start, end)
         for start, end in itertools.pairwise([*starts, len(text)])

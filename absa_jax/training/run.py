@@ -10,7 +10,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from absa_jax import data, hosts, run_folder
+from absa_jax import checking, data, hosts, run_folder
 from absa_jax.bundle import save_model
 from absa_jax.config import Config
 from absa_jax.errors import TrainingError
@@ -21,7 +21,7 @@ from absa_jax.task import Example
 from absa_jax.training.dev import calibrated
 from absa_jax.training.loop import fit
 from absa_jax.training.optimizer import join_frozen, split_frozen
-from absa_jax.training.start import initial_model
+from absa_jax.training.start import check_dev, initial_model, passages_of
 from absa_jax.training.stepper import Stepper
 
 log = logging.getLogger(__name__)
@@ -37,19 +37,21 @@ def train(
     init: Model | None = None,
 ) -> Path:
     """Trains in the run folder `out`, or resumes there, and returns the model folder."""
+    checking.warn(checking.check(records, dev, config.task))
     records, dev = data.train_and_dev(config, records, dev)
     with hosts.together():
         model = replace(initial_model(config, records, init), domain=domain)
-        list(model.task.featurize(dev))  # A text that is too long must not wait for an epoch.
+        check_dev(model, dev)
     with _claiming(out, run_folder.identify(config, records, dev, _starting_weights(model, init))):
         if all(hosts.gather((out / RUN_MODEL).exists())):
             log.info(f"The run in {out} has already finished.")
             return out / RUN_MODEL
-        sentences = data.count_sentences(records)
+        passages = passages_of(records, model.segmenter, config)
+        sentences = data.count_sentences(passages)
         log.info(f"Training {config.encoder.name} on {sentences:,} sentences, in {out}.")
         if domain is None and hosts.is_first():
             data.write_records(dev, out / RUN_DEV)
-        examples = model.task.training_examples(records)
+        examples = model.task.training_examples(passages)
         model = calibrated(_fit(model, examples, dev, out), examples, dev)
         with hosts.together():
             if hosts.is_first():

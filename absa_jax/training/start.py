@@ -10,6 +10,7 @@ from absa_jax.config import Config
 from absa_jax.encoders import Encoder, Pretrained, load_pretrained
 from absa_jax.encoders.adapters import merged, new_adapters
 from absa_jax.model import Model, family, fit_task
+from absa_jax.reviews import labelled_passages
 from absa_jax.schema import Record
 from absa_jax.task import Params, Task
 from absa_jax.text import Segmenter, TextRules
@@ -27,7 +28,7 @@ def initial_model(config: Config, records: Sequence[Record], init: Model | None 
         architecture, tokenizer = init.encoder.architecture, init.segmenter.tokenizer
         pretrained = Pretrained(architecture, tokenizer, init.params["encoder"], init.source)
     segmenter = Segmenter(pretrained.tokenizer, _text_rules(config, records, init))
-    task = fit_task(config, segmenter, records, init)
+    task = fit_task(config, segmenter, passages_of(records, segmenter, config), init)
     head = task.init(jax.random.key(config.seed), pretrained.architecture.width)
     if init is not None:
         head = _transfer_head(init, config, task, head)
@@ -38,6 +39,15 @@ def initial_model(config: Config, records: Sequence[Record], init: Model | None 
     source = pretrained.source if rank and config.train.freeze_embeddings else None
     encoder = Encoder(pretrained.architecture, config.encoder.dropout)
     return Model(config, segmenter, encoder, task, params, source=source)
+
+
+def passages_of(records: Sequence[Record], segmenter: Segmenter, config: Config) -> list[Record]:
+    return [one for record in records for one in labelled_passages(record, segmenter, config.task)]
+
+
+def check_dev(model: Model, dev: Sequence[Record]) -> None:
+    """A text that is too long must not wait for an epoch."""
+    list(model.task.featurize(passages_of(dev, model.segmenter, model.config)))
 
 
 def _merged_unless_rank(model: Model, rank: int) -> Model:

@@ -14,7 +14,6 @@ from absa_jax.training import step
 from absa_jax.training.batches import Batches
 from absa_jax.training.optimizer import encoder_learning_rate, make_optimizer, split_frozen
 
-_MOST_AUTO_EPOCHS = 10
 _TOKENS_PER_PASS = 768
 """For a processor: with more, a base encoder's activations outgrow a small machine."""
 _TOKENS_PER_ACCELERATOR = 8192
@@ -70,7 +69,7 @@ def count_epochs(config: TrainConfig, steps_per_epoch: int) -> int:
     """A large set needs fewer epochs than a small one."""
     if config.epochs != "auto":
         return config.epochs
-    return min(math.ceil(config.auto_steps / steps_per_epoch), _MOST_AUTO_EPOCHS)
+    return min(math.ceil(config.auto_steps / steps_per_epoch), config.auto_epochs)
 
 
 def count_passes(config: TrainConfig, tokens: int, tokens_per_pass: int) -> int:

@@ -14,7 +14,7 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, ArrayLike, Bool, Float, Int
 
-_IMPOSSIBLE = -1e9
+IMPOSSIBLE = -1e9
 """Finite, so that no gradient is NaN."""
 
 Combine = Callable[[Float[Array, "..."]], Float[Array, "..."]]
@@ -55,7 +55,7 @@ def _inside(
 ) -> Float[Array, ""]:
     widths, words = scores.shape[1:]
     fits = jnp.arange(widths)[:, None] + jnp.arange(words)[None] < length
-    aspect, opinion = jnp.where(fits[None], scores, _IMPOSSIBLE)
+    aspect, opinion = jnp.where(fits[None], scores, IMPOSSIBLE)
     labelled = combine(jnp.stack([aspect, opinion, aspect + opinion + nesting]))
     return _root(_subtrees(labelled, nesting, combine), combine)
 
@@ -64,7 +64,7 @@ def _subtrees(
     labelled: Float[Array, "widths words"], nesting: float, combine: Combine
 ) -> Float[Array, "widths words"]:
     """Each span as a term, with whatever is nested in it. A scan over the width."""
-    nothing, never = jnp.zeros_like(labelled[0]), jnp.full_like(labelled, _IMPOSSIBLE)
+    nothing, never = jnp.zeros_like(labelled[0]), jnp.full_like(labelled, IMPOSSIBLE)
 
     def either(one: Array, other: Array) -> Array:
         return combine(jnp.stack([one, other]))

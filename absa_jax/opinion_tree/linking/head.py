@@ -4,14 +4,21 @@ from typing import NamedTuple, cast
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import lax
 from jaxtyping import Array, Float, Int
 
 from absa_jax.config import ParserConfig
 from absa_jax.encoders.dropout import dropout
-from absa_jax.opinion_tree.linking.chart import best_terms, log_partition, term_marginals
+from absa_jax.opinion_tree.linking.chart import (
+    IMPOSSIBLE,
+    best_terms,
+    log_partition,
+    term_marginals,
+)
 from absa_jax.opinion_tree.linking.layers import LinkScorer, LinkScores, TermScorer
 from absa_jax.opinion_tree.linking.targets import MOST_LABELS, ROWS_PER_PAIR, LinkLabels, Targets
+from absa_jax.schema import TERM_PARTS
 from absa_jax.task import Params
 
 _NESTING = -10.0
@@ -33,6 +40,8 @@ class Links(NamedTuple):
 class LinkHead:
     def __init__(self, config: ParserConfig, labels: LinkLabels, widths: int) -> None:
         self._config, self._widths = config, widths
+        self._table = len(labels.categories), len(labels.polarities)
+        self._roles = np.isin(TERM_PARTS, labels.roles)
         self._terms, self._links = TermScorer(config), LinkScorer(config, labels)
 
     def init(self, key: Array, width: int) -> Params:
@@ -49,19 +58,26 @@ class LinkHead:
         gold: Targets,
         key: Array,
     ) -> Float[Array, ""]:
-        """The negative log-likelihood of the gold tree, and of the gold links given its terms."""
+        """The negative log-likelihood of the gold tree, and of the gold links given its terms.
+
+        A part that is not annotated costs nothing, whatever the model makes of it.
+        """
         keys = jax.random.split(key, 3)
         words = dropout(keys[0], _word_vectors(vectors), self._config.dropout)
         scores = self._score_terms(params, words, {"dropout": keys[1]})
-        terms, nestings, pairs, labels = map(jnp.asarray, gold)
+        terms, nestings, pairs, labels, *has_roles = map(jnp.asarray, gold)
+        is_annotated = jnp.stack(has_roles) > 0
+        scores = jnp.where(is_annotated[:, None, None], scores, IMPOSSIBLE)
         pairs, labels = (rows[: len(rows) // ROWS_PER_PAIR] for rows in (pairs, labels))
         is_gold = terms.transpose(1, 2, 0)[:, : scores.shape[1]] > 0
         tree = scores.sum(where=is_gold) + _NESTING * nestings
 
         links = self._score_links(params, words, length, pairs, {"dropout": keys[2]})
-        wanted = jax.nn.one_hot(labels, links.labels.shape[1]).sum(axis=1)
+        by_label = _with_margins(links.labels.reshape(-1, *self._table)).reshape(len(pairs), -1)
+        wanted = jax.nn.one_hot(labels, by_label.shape[1]).sum(axis=1)
         counts = jax.nn.one_hot((labels >= 0).sum(axis=1), 1 + MOST_LABELS)
-        by_pair = (counts * links.counts).sum(axis=1) + (wanted * links.labels).sum(axis=1)
+        counts *= (is_annotated >= self._roles).all()  # Or a term may only seem to be implicit.
+        by_pair = (counts * links.counts).sum(axis=1) + (wanted * by_label).sum(axis=1)
         linked = by_pair.sum(where=pairs[:, 0, 0] >= 0)
         return log_partition(scores, length, _NESTING) - tree - linked
 
@@ -90,7 +106,8 @@ class LinkHead:
 
     def _score_terms(self, params: Params, words: Array, rngs: Params | None = None) -> Array:
         widths = min(self._widths, len(words))
-        return cast(Array, self._terms.apply({"params": params["terms"]}, words, widths, rngs=rngs))
+        scores = self._terms.apply({"params": params["terms"]}, words, widths, rngs=rngs)
+        return jnp.where(self._roles[:, None, None], cast(Array, scores), IMPOSSIBLE)
 
     def _score_links(
         self, params: Params, words: Array, length: Array, pairs: Array, rngs: Params | None = None
@@ -103,6 +120,13 @@ class LinkHead:
 def _word_vectors(vectors: Float[Array, "size picks width"]) -> Float[Array, "size width"]:
     """Standardised, since encoders differ tenfold in the scale of their outputs."""
     return jax.nn.standardize(vectors[:, 0] + vectors[:, 1])
+
+
+def _with_margins(table: Float[Array, "pairs rows columns"]) -> Float[Array, "pairs _ _"]:
+    """Log-probabilities, with those of each whole row and column added as the last."""
+    for axis in (1, 2):
+        table = jnp.concatenate([table, jax.nn.logsumexp(table, axis, keepdims=True)], axis)
+    return table
 
 
 def _find_terms(

@@ -10,6 +10,7 @@ import numpy as np
 from jaxtyping import ArrayLike, Float, Int
 
 from absa_jax.opinion_tree.grammar import Extent, Quad
+from absa_jax.schema import TERM_PARTS, Parts
 
 MOST_LABELS = 4
 """Of one pair of terms."""
@@ -27,14 +28,20 @@ class LinkLabels:
 
     categories: tuple[str, ...]
     polarities: tuple[str, ...]
+    roles: Parts = TERM_PARTS
+    """The terms that are labelled at all."""
 
     def __getitem__(self, number: int) -> tuple[str, str]:
         category, polarity = divmod(number, len(self.polarities))
         return self.categories[category], self.polarities[polarity]
 
     def number(self, quad: Quad) -> int:
-        first = self.categories.index(quad.category) * len(self.polarities)
-        return first + self.polarities.index(quad.polarity)
+        """Its place in a table whose last row and column are for a part that it lacks."""
+        row, column = (
+            names.index(name) if name in names else len(names)
+            for names, name in ((self.categories, quad.category), (self.polarities, quad.polarity))
+        )
+        return row * (len(self.polarities) + 1) + column
 
     def parts(self) -> dict[tuple[str, ...], list[int]]:
         """The labels that have each part: a label itself, its category, a word, its polarity."""
@@ -64,6 +71,9 @@ class Targets(NamedTuple):
     pairs: Int[ArrayLike, "*batch size 2 2"]
     """Each aspect with each opinion, as starts and ends. An empty term is implicit."""
     labels: Int[ArrayLike, "*batch size most_labels"]
+    has_aspects: Int[ArrayLike, "*batch"]
+    has_opinions: Int[ArrayLike, "*batch"]
+    """0 if the sentence's opinion terms were not annotated, so that it may have any."""
 
 
 def hold(quads: Iterable[Quad], widths: int) -> list[Quad]:
@@ -83,8 +93,10 @@ def hold(quads: Iterable[Quad], widths: int) -> list[Quad]:
     return held
 
 
-def to_targets(quads: Sequence[Quad], words: int, widths: int, labels: LinkLabels) -> Targets:
-    """For quads that `hold` keeps."""
+def to_targets(
+    quads: Sequence[Quad], words: int, widths: int, labels: LinkLabels, roles: Parts = TERM_PARTS
+) -> Targets:
+    """For quads that `hold` keeps, of a sentence whose terms of `roles` are annotated."""
     by_pair = defaultdict(list)
     for quad in quads:
         by_pair[_pair(quad)].append(labels.number(quad))
@@ -104,7 +116,9 @@ def to_targets(quads: Sequence[Quad], words: int, widths: int, labels: LinkLabel
     pairs, numbers = np.full((size, 2, 2), -1, np.int32), np.full((size, MOST_LABELS), -1, np.int32)
     for row, pair in enumerate(candidates):
         pairs[row], numbers[row, : len(by_pair[pair])] = pair, by_pair[pair]
-    return Targets(terms, np.array(count_nestings(aspects, opinions), np.int32), pairs, numbers)
+    nestings = np.array(count_nestings(aspects, opinions), np.int32)
+    has_roles = (np.array(role in roles, np.int32) for role in TERM_PARTS)
+    return Targets(terms, nestings, pairs, numbers, *has_roles)
 
 
 def count_nestings(aspects: set[Extent], opinions: set[Extent]) -> int:

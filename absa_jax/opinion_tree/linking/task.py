@@ -16,7 +16,7 @@ from absa_jax.opinion_tree.alignment import align, to_opinion
 from absa_jax.opinion_tree.grammar import Quad
 from absa_jax.opinion_tree.linking.head import LinkHead, Links
 from absa_jax.opinion_tree.linking.targets import LinkLabels, Targets, hold, to_targets
-from absa_jax.schema import Opinion, Record
+from absa_jax.schema import ABSENT, TASK_PARTS, TERM_PARTS, Opinion, Parts, Record, labelled_parts
 from absa_jax.task import Example, Features, Params
 from absa_jax.text import WORD, Segmenter
 
@@ -40,20 +40,24 @@ class LinkingTask:
         self._segmenter = segmenter
         self._labels = labels
         self._widths = widths
+        self._unlabelled: dict[str, Any] = dict.fromkeys({*TERM_PARTS} - {*labels.roles}, ABSENT)
         self._head = LinkHead(config.parser, labels, widths)
 
     @classmethod
     def fit(cls, config: Config, segmenter: Segmenter, records: Sequence[Record]) -> Self:
         _refuse_grammar_settings(config)
-        quads = [quad for r in records for quad in align(r, segmenter(r).words, config.task)[0]]
+        quads = [quad for r in records for quad in align(r, segmenter(r).words, config.task)]
         if not quads:
             raise DataError(
                 "The training data has no opinion to learn from. Check that its terms are whole "
                 "words of their texts."
             )
         labels = LinkLabels(
-            categories=tuple(sorted({quad.category for quad in quads})),
-            polarities=tuple(sorted({quad.polarity for quad in quads})),
+            categories=tuple(sorted({quad.category for quad in quads} - {""})) or ("",),
+            polarities=tuple(sorted({quad.polarity for quad in quads} - {""})) or ("",),
+            roles=tuple(
+                part for part in labelled_parts(records, config.task) if part in TERM_PARTS
+            ),
         )
         terms = (term for quad in quads for term in (quad.aspect, quad.opinion) if term)
         return cls(config, segmenter, labels, max([USUAL_WIDTHS, *(b - a for a, b in terms)]))
@@ -61,6 +65,12 @@ class LinkingTask:
     @classmethod
     def restore(cls, config: Config, segmenter: Segmenter, vocabulary: Any) -> Self:
         return cls(config, segmenter, _stored_labels(vocabulary), vocabulary["longest_term"])
+
+    @property
+    def parts(self) -> Parts:
+        named = {"category": self._labels.categories, "polarity": self._labels.polarities}
+        known = {*self._labels.roles, *(part for part, names in named.items() if any(names))}
+        return tuple(part for part in TASK_PARTS["quad"] if part in known)
 
     def vocabulary(self) -> Any:
         return asdict(self._labels) | {"longest_term": self._widths}
@@ -81,19 +91,18 @@ class LinkingTask:
         examples, total, kept = [], 0, 0
         for record in records:
             example = self._example(record)
-            quads, problems = align(record, example.words, self._name)
-            for problem in problems:
-                log.warning("%s", problem)
+            quads = align(record, example.words, self._name)
             held = hold(quads, self._widths)
-            total, kept = total + len(quads) + len(problems), kept + len(held)
+            total, kept = total + len(quads), kept + len(held)
             if example.words:
-                targets = to_targets(held, example.size, self._widths, self._labels)
+                roles = record.labelled(self._labels.roles)
+                targets = to_targets(held, example.size, self._widths, self._labels, roles)
                 size = np.shape(targets.pairs)[0]
                 picks = np.pad(example.picks, ((0, size - example.size), (0, 0)))
                 examples.append(replace(example, picks=picks, size=size, targets=targets))
         log.info(
-            f"The parser cannot hold {total - kept:,} of the {total:,} training {self._name}s "
-            f"({1 - kept / total:.1%})."
+            f"The parser learns {', '.join(self.parts)}. It cannot hold {total - kept:,} of the "
+            f"{total:,} training opinions ({1 - kept / total:.1%})."
         )
         return examples
 
@@ -104,9 +113,10 @@ class LinkingTask:
         """A new label starts from what was learned of its polarity and the words of its name."""
         known = {part: column for column, part in enumerate(_stored_labels(vocabulary).parts())}
         columns = np.array([known.get(part, -1) for part in self._labels.parts()])
-        if _stored_labels(vocabulary) != self._labels:
+        if list(known) != list(self._labels.parts()):
             log.info(
-                "Keeping all of --init but its label layer, which is rebuilt for the new labels."
+                "Keeping the encoder and the head of --init, and rebuilding its label layer for "
+                "the new labels."
             )
         parts = jax.tree.map(
             lambda old, new: np.where(columns >= 0, np.asarray(old)[..., columns], new),
@@ -157,7 +167,8 @@ class LinkingTask:
             aspect, opinion = ((start, end) if start < end else None for start, end in extents)
             category, polarity = self._labels[label]
             quad = Quad(aspect, category, opinion, polarity)
-            return to_opinion(quad, features.record.text, example.words, chance)
+            whole = to_opinion(quad, features.record.text, example.words, chance)
+            return replace(whole, **self._unlabelled) if self._unlabelled else whole
 
         found.sort(key=lambda link: [extent for extent in link[0] if extent[1]])  # In text order.
         return list(itertools.starmap(opinion, found))
@@ -174,4 +185,5 @@ def _refuse_grammar_settings(config: Config) -> None:
 
 
 def _stored_labels(vocabulary: Any) -> LinkLabels:
-    return LinkLabels(tuple(vocabulary["categories"]), tuple(vocabulary["polarities"]))
+    roles = tuple(vocabulary.get("roles", TERM_PARTS))
+    return LinkLabels(tuple(vocabulary["categories"]), tuple(vocabulary["polarities"]), roles)

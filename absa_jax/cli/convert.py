@@ -1,0 +1,79 @@
+"""`absa convert`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from absa_jax import data
+from absa_jax.cli.options import LabelColumns, Overwrite, check_output, write_text
+from absa_jax.data import jsonl, preannotations
+from absa_jax.data.exporting import FORMATS, FormatName
+from absa_jax.errors import ConfigError, DataError
+from absa_jax.folders import expand_home
+from absa_jax.schema import Record
+from absa_jax.terminal import stderr
+
+Target = Literal["records", "label-studio", FormatName]
+
+
+def convert(
+    *,
+    source: Annotated[Path, typer.Argument(metavar="FILE", help="Labels or predictions.")],
+    output: Annotated[Path, typer.Argument(metavar="OUT", help="The new file.")],
+    to: Annotated[
+        Target | None, typer.Option(case_sensitive=False, help="Default for OUT.jsonl: records.")
+    ] = None,
+    columns: LabelColumns,
+    leave_out: Annotated[
+        bool, typer.Option("--leave-out", help="Go on without the opinions that OUT cannot hold.")
+    ] = False,
+    overwrite: Overwrite = False,
+) -> None:
+    """Write labels as records, in a benchmark's format, or as pre-annotations for Label Studio."""
+    source, output = expand_home(source), expand_home(output)
+    if to is None and output.suffix.lower() != ".jsonl":
+        names = ", ".join(["records", "label-studio", *FORMATS])
+        raise ConfigError(f"Which format is {output} to have? Give --to one of: {names}.")
+    outputs = [output]
+    if to == "label-studio":
+        if output.suffix.lower() != ".json":
+            raise ConfigError(f"Label Studio imports tasks as .json, so rename {output}.")
+        outputs.append(output.with_suffix(".xml"))
+    for path in outputs:
+        check_output(path, overwrite, inputs=[source])
+
+    records = data.read_records(source, columns)
+    if to == "label-studio":
+        texts = [preannotations.format_tasks(records), preannotations.format_interface(records)]
+    elif to is None or to == "records":
+        texts = ["".join(jsonl.format_line(record) + "\n" for record in records)]
+    else:
+        texts = [FORMATS[to].write(_fitting(records, to, leave_out))]
+    for path, text in zip(outputs, texts, strict=True):
+        write_text(path, text)
+    if to == "label-studio":
+        stderr.print(f"Give a project {outputs[1]} as its labelling interface. Import {output}.")
+
+
+def _fitting(records: Sequence[Record], name: FormatName, leave_out: bool) -> list[Record]:
+    lacks, records = FORMATS[name].lacks, data.labels_for("quad", records)
+    lost = [
+        f"{one.origin or record.origin}: {cause}"
+        for record in records
+        for one in record.opinions
+        if (cause := lacks(one))
+    ]
+    if lost and not leave_out:
+        raise DataError(
+            f"{lost[0]}, which {name} cannot hold. Choose another format, or add --leave-out to "
+            f"go on without such opinions ({len(lost):,})."
+        )
+    if lost:
+        stderr.print(f"Left out {len(lost):,} opinions that {name} cannot hold.")
+    kept = [replace(r, opinions=[one for one in r.opinions if not lacks(one)]) for r in records]
+    if name == "three-line" and (bare := sum(not record.opinions for record in kept)):
+        stderr.print(f"Left out {bare:,} texts with no aspect, since each entry needs one.")
+    return kept
