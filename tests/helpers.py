@@ -72,9 +72,10 @@ def conllu_of(text):
     )
 
 
-def tiny_tokenizer(template="[CLS] $A [SEP]"):
-    """WordPiece over the demo set's words and single letters."""
+def tiny_tokenizer(template="[CLS] $A [SEP]", more=""):
+    """WordPiece over the demo set's words, single letters and the characters of `more`."""
     texts = " ".join(record.text.lower() for record in load_benchmark("quad", "demo", "train"))
+    texts += " ".join(more)
     words = sorted({word for word, _ in pre_tokenizers.BertPreTokenizer().pre_tokenize_str(texts)})
     letters = [prefix + letter for prefix in ("", "##") for letter in string.ascii_lowercase]
     tokens = dict.fromkeys(["[UNK]", "[PAD]", "[CLS]", "[SEP]", *letters, *words])
@@ -87,13 +88,13 @@ def tiny_tokenizer(template="[CLS] $A [SEP]"):
     return tokenizer
 
 
-def write_tiny_encoder(kind, folder):
+def write_tiny_encoder(kind, folder, more=""):
     """Saves a random model as the hub would hold it, and returns the folder and its encoder."""
     import torch
     import transformers
 
     torch.manual_seed(0)
-    tokenizer = tiny_tokenizer("$A [SEP]" if "t5" in kind else "[CLS] $A [SEP]")
+    tokenizer = tiny_tokenizer("$A [SEP]" if "t5" in kind else "[CLS] $A [SEP]", more)
     size = tokenizer.get_vocab_size()
     if "t5" in kind:
         config = transformers.T5Config(

@@ -56,6 +56,13 @@ def test_mistakes_are_named(opinions, file_of, tmp_path):
     assert "--overwrite" in error(opinions)
 
 
+def test_a_teams_own_polarities_are_counted_and_named(file_of, tmp_path):
+    opinions = file_of(review("odd tea", "tea", "odd", "mixed"), "opinions.jsonl")
+    assert absa_here("report", opinions, "--output", tmp_path / "out.html").returncode == 0
+    page = (tmp_path / "out.html").read_text()
+    assert ("other: mixed" in page, "1 review: other on tea" in page) == (True, True)
+
+
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")
 def test_on_a_phone_each_bar_opens_its_reviews_and_markup_stays_text(opinions, tmp_path):
     out, events = tmp_path / "report.html", []

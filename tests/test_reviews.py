@@ -41,8 +41,8 @@ def find_cold_soup(records):
         yield Record(record.text, found)
 
 
-def by_passage(records, predict, cut=reviews.every_passage):
-    return list(reviews.predict_by_passage(records, lambda r: cut(r, SEGMENTER), predict))
+def by_passage(records, predict, task="quad"):
+    return list(reviews.predict_by_passage(records, SEGMENTER, task, predict))
 
 
 @given(st.lists(st.lists(PIECES, max_size=12).map("".join), max_size=3))
@@ -83,10 +83,26 @@ def test_each_aspect_is_judged_in_its_own_sentence_and_answered_in_the_order_ask
     text = "Good tea. Bad Yahoo! Mail and tea."
     asked = find_aspects(text, ["yahoo! mail", "milk", "tea"], SEGMENTER.rules)
     record = Record(text, [*map(Opinion, asked)])
-    (answer,) = by_passage([record], predict, reviews.passages_of_aspects)
+    (answer,) = by_passage([record], predict, "polarity")
     assert [opinion.aspect for opinion in answer.opinions] == asked
     contexts = [opinion.category for opinion in answer.opinions]
     assert (contexts[0][:15], contexts[1:3]) == ("Bad Yahoo! Mail", ["", "Good tea."])
+
+
+def test_a_labelled_review_trains_on_the_sentences_that_prediction_reads():
+    text = "We came. The soup arrived. It was cold. Kind staff."
+    soup, cold, kind, staff = (
+        Span(word, text.index(word), text.index(word) + len(word))
+        for word in ("soup", "cold", "Kind", "staff")
+    )
+    review = Record(text, [Opinion(soup, None, cold, "negative"), Opinion(staff, None, kind)])
+    found = reviews.labelled_passages(review, SEGMENTER, "triple")
+    assert [(one.text.strip(), one.opinions) for one in found] == [
+        ("We came.", []),
+        ("The soup arrived.", []),
+        ("It was cold.", [Opinion(None, None, Span("cold", 7, 11), "negative")]),
+        ("Kind staff.", [Opinion(Span("staff", 5, 10), None, Span("Kind", 0, 4))]),
+    ]
 
 
 @pytest.mark.parametrize("options", [[], ["--tree"]])

@@ -8,7 +8,18 @@ from typing import Any
 import typer
 
 from absa_jax.allocator import keep_freed_memory
-from absa_jax.cli import check, convert, distill, evaluate, export, predict, report, sweep, train
+from absa_jax.cli import (
+    check,
+    convert,
+    distill,
+    evaluate,
+    examples,
+    export,
+    predict,
+    report,
+    sweep,
+    train,
+)
 from absa_jax.cli.compilation_cache import keep_compiled_programs
 from absa_jax.cli.groups import expand
 from absa_jax.errors import AbsaError
@@ -24,6 +35,7 @@ COMMANDS: dict[str, Callable[..., Any]] = {
     "distill": distill.distill,
     "export": export.export,
     "sweep": sweep.sweep,
+    "examples": examples.examples,
 }
 
 
