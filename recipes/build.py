@@ -9,6 +9,7 @@ import argparse
 import logging
 import random
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import corpus
@@ -32,7 +33,7 @@ _TEACHERS = {
 }
 _GENERAL = Config("triple").updated({"encoder.casing": "lower"})
 _GENERAL_FAST = _FAST.updated({"task": "triple", "encoder.casing": "lower"})
-_SENTENCES = 24_000
+_SENTENCES = {"quad": 24_000, "triple": 16_000}
 _FAST_PASSES = 2
 _LARGE_SET = {"train.batch_size": 32, "train.masking": 0.08}
 _POLARITY = {
@@ -112,7 +113,7 @@ class Builder:
         path = self._runs / f"{name}-model-labelled.jsonl"
         if not path.exists():
             reviews = corpus.reviews(self._reviews, *domains)
-            pool = pool_sentences(reviews, [*corpus.scored(), *dev], train, _SENTENCES)
+            pool = pool_sentences(reviews, [*corpus.scored(), *dev], train, _SENTENCES[task])
             data.write_records(label(pool, teachers, dev, task), path)
         return data.read_records(path)
 
@@ -131,6 +132,8 @@ def main() -> None:
     keep_freed_memory()
     keep_compiled_programs()
     model = load_model(Builder(arguments.reviews, arguments.out / "runs").build(arguments.name))
+    if arguments.name.startswith("general"):  # `--init` wants a whole recipe, not a last stage.
+        model = replace(model, config=_GENERAL if arguments.name == "general" else _GENERAL_FAST)
     save_model(model, arguments.out / arguments.name, adapters_only=True, rounded=True)
 
 

@@ -64,8 +64,8 @@ def test_the_shipped_recipes():
 
 def test_a_model_of_the_grammar_starts_the_default_parser_without_its_own_settings():
     paper = Config().with_file(ROOT / "configs/quad-paper.toml")
-    assert choose_recipe(None, None, None, None, base=paper) == paper
-    linking = choose_recipe(None, ["parser.method=links"], None, None, base=paper)
+    assert choose_recipe(None, None, None, None, init=paper) == paper
+    linking = choose_recipe(None, ["parser.method=links"], None, None, init=paper)
     assert (linking.parser, linking.train) == (Config().parser, paper.train)
 
 
@@ -76,5 +76,10 @@ def test_a_task_brings_its_defaults_however_it_is_chosen(file_of):
     assert choose_recipe(None, ["task=polarity"], None, None) == expected
     assert choose_recipe(file_of('task = "polarity"'), None, None, None) == expected
     quads = Config().updated({"encoder.name": "mine"})
-    from_quads = choose_recipe(None, None, "polarity", None, base=quads)
+    from_quads = choose_recipe(None, None, "polarity", None, init=quads)
     assert (from_quads.encoder, from_quads.train) == (quads.encoder, expected.train)
+
+
+def test_a_parser_of_triples_goes_on_to_quads_unless_a_task_is_given():
+    assert choose_recipe(None, None, None, None, init=Config("triple")) == Config("quad")
+    assert choose_recipe(None, None, "triple", None, init=Config("triple")).task == "triple"

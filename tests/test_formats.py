@@ -73,8 +73,8 @@ def test_unreadable_files(file_of, tmp_path):
         (file_of("\n \n", "empty"), "is empty"),
         (file_of("fine\ncrêpe".encode("latin-1"), "latin"), "line 2: not UTF-8"),
         (file_of(f"My labels\t\t\n{LINES['acos']}", "titled"), "line 1: .*title"),
-        (file_of(f"[{LINES['records']}]", "array"), "line 1: should be a JSON object"),
-        (file_of("id,review", "reviews.csv"), "csv files are not read"),
+        (file_of(f"[{LINES['records']}", "array"), "not one whole JSON list"),
+        (file_of("id,review", "reviews.csv"), "has no rows"),
         (file_of("a" * 1_000_001, "long"), "limit"),
     ]:
         with pytest.raises(DataError, match=cause):

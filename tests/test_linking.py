@@ -125,7 +125,7 @@ def through_the_head(quads, words):
     (features,) = TASK.featurize([Record("a " * words)])
     found = TASK.decode(features, [links])
     assert all(opinion.confidence > 0.99 for opinion in found)
-    return align(Record("a " * words, found), features.examples[0].words, "quad")[0]
+    return set(align(Record("a " * words, found), features.examples[0].words, "quad"))
 
 
 @given(QUADS)
@@ -181,5 +181,5 @@ def test_padding_changes_neither_the_loss_nor_the_links():
 )
 def test_nearly_every_training_opinion_is_held(task, domain, data_dir):
     records = load_benchmark(task, domain, "train", data_dir)
-    quads = [align(r, TextRules(False).find_words(r.text), task)[0] for r in records]
+    quads = [set(align(r, TextRules(False).find_words(r.text), task)) for r in records]
     assert sum(len(hold(some, USUAL_WIDTHS)) for some in quads) > 0.998 * sum(map(len, quads))

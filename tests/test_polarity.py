@@ -139,7 +139,7 @@ def test_predict_prints_a_table_or_the_record(run, analyzer):
     command = ["predict", SENTENCE, "--model", run, "--aspect", "soup", "--aspect", "parking"]
     record = analyzer(SENTENCE, ["soup", "parking"])
     assert json.loads(absa_here(*command, "--json").stdout) == record.to_dict()
-    _, soup, parking = absa_here(*command).stdout.splitlines()
+    *_, soup, parking = absa_here(*command).stdout.splitlines()
     assert soup.split()[:2] == ["soup", record.opinions[0].polarity]
     assert f"{record.opinions[0].confidence:.1%}" in soup
     assert parking.split() == ["parking", "(not", "found)"]
@@ -219,7 +219,11 @@ def test_own_parses_serve_training_and_are_then_required(tiny_encoder, file_of, 
     train(tiny_encoder, out, "--train", labels, "--parses", parses, "--set", "train.epochs=1")
 
     model = absa_jax.load(out)
-    assert model.model.task.vocabulary() == {"relations": ["self", "next"], "tags": ["X"]}
+    assert model.model.task.vocabulary() == {
+        "relations": ["self", "next"],
+        "tags": ["X"],
+        "polarities": ["positive"],
+    }
     assert model("hot tea", "tea", parses) == model("hot tea", "tea", Treebank(parses))
     foreign = file_of(conllu_of("hot tea").replace("next", "obl"), "foreign.conllu")
     result = absa_here("predict", "hot tea", "--aspect=tea", "--model", out, "--parses", foreign)
@@ -246,10 +250,12 @@ def test_the_baseline_needs_no_parser_and_starts_from_a_quad_model(
 def test_init_keeps_the_whole_head_and_adds_rows_for_new_names(run):
     old = load_model(run)
     config = old.config.updated({"dpgcn.dropout": 0.2})
-    assert initial_model(config, RECORDS[:3], old).params["head"] is old.params["head"]
+    assert initial_model(config, RECORDS, old).params["head"] is old.params["head"]
 
     model = initial_model(config, [hot_soup("new", "JJ")], old)
     assert model.task.vocabulary()["relations"] == [*old.task.vocabulary()["relations"], "new"]
+    assert model.task.vocabulary()["polarities"] == ["positive"]
+    model = initial_model(config, [*RECORDS, hot_soup("new", "JJ")], old)
     assert Analyzer(model)(SENTENCE, "soup").opinions[0].probabilities == pytest.approx(
         Analyzer(old, "float32")(SENTENCE, "soup").opinions[0].probabilities, abs=1e-5
     )

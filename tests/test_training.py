@@ -13,10 +13,11 @@ import pytest
 from helpers import ROOT, absa, absa_here, command_line, write_tiny_encoder
 
 import absa_jax
-from absa_jax import training
+from absa_jax import checking, training
 from absa_jax.bundle import load_model
 from absa_jax.config import Config
-from absa_jax.data import load_benchmark, write_records
+from absa_jax.data import load_benchmark
+from absa_jax.data.exporting import FORMATS
 from absa_jax.encoders import Rows
 from absa_jax.errors import ConfigError, TrainingError
 from absa_jax.metrics import Score
@@ -77,7 +78,7 @@ def test_l2_is_part_of_the_loss_however_that_is_clipped(config, gradient, direct
     assert np.sign(list(updates.values())).tolist() == [direction] * 2
 
 
-@pytest.mark.parametrize(("steps", "epochs"), [(11, 1), (12, 2), (10_000, 10)])
+@pytest.mark.parametrize(("steps", "epochs"), [(11, 1), (12, 2), (10_000, 20)])
 def test_automatic_epochs_follow_the_size_of_the_data(config, steps, epochs):
     changed = config.updated({"train.epochs": "auto", "train.auto_steps": steps})
     assert count_epochs(changed.train, steps_per_epoch=11) == epochs
@@ -216,16 +217,9 @@ def test_own_triples_with_t5_and_a_sentence_of_512_subwords(tmp_path):
     encoder, _ = write_tiny_encoder("t5", tmp_path / "t5")
     opinion = Opinion(Span("tea", 1020, 1023), None, Span("good", 1024, 1028), "positive")
     longest = Record("a " * 510 + "tea good", [opinion])
-    write_records([longest, *DEMO[:12]], tmp_path / "mine.jsonl")
-    command = [
-        "train",
-        "--task",
-        "triple",
-        "--train",
-        tmp_path / "mine.jsonl",
-        "--encoder",
-        encoder,
-    ]
+    mine = tmp_path / "mine.txt"  # A benchmark's sentence is read whole.
+    mine.write_text(FORMATS["acos"].write([longest, *DEMO[:12]]))
+    command = ["train", "--task", "triple", "--train", mine, "--encoder", encoder]
     trained = absa_here(
         *command, "--config", PAPER, "--set", "train.epochs=1", "--out", tmp_path / "run"
     )
@@ -235,17 +229,18 @@ def test_own_triples_with_t5_and_a_sentence_of_512_subwords(tmp_path):
     scored = absa_here("evaluate", "--ckpt", tmp_path / "run", "--split", "dev", "--json")
     assert json.loads(scored.stdout)["task"] == "triple"
     assert "--data FILE" in absa_here("evaluate", "--ckpt", tmp_path / "run").stderr
-    assert "not quad" in absa_here("evaluate", "--ckpt", tmp_path / "run", "--task=quad").stderr
+    as_quads = absa_here("evaluate", "--ckpt", tmp_path / "run", "--split=dev", "--task=quad")
+    assert "not quad" in as_quads.stderr
     (tmp_path / "run/run.json").unlink()  # Now dev.jsonl is just a file beside a model.
     assert "--data FILE" in absa_here("evaluate", "--ckpt", tmp_path / "run", "--split=dev").stderr
 
-    write_records([*DEMO[:12], Record("a " * 513)], tmp_path / "mine.jsonl")
+    mine.write_text(FORMATS["acos"].write([*DEMO[:12], Record("a " * 513)]))
     refused = absa_here(*command, "--out", tmp_path / "other")
-    assert "mine.jsonl, line 13: 513 subwords" in refused.stderr
+    assert "mine.txt, line 13: 513 subwords" in refused.stderr
     assert not (tmp_path / "other").exists()
 
 
-@pytest.mark.parametrize(("method", "lost"), [("links", 1), ("grammar", 2)])
+@pytest.mark.parametrize(("method", "lost"), [("links", 0), ("grammar", 1)])
 def test_what_cannot_be_learned_is_reported(config, caplog, monkeypatch, method, lost):
     config = config.updated({"parser.method": method})
     monkeypatch.setattr(logging.getLogger("absa_jax"), "propagate", True)
@@ -254,8 +249,9 @@ def test_what_cannot_be_learned_is_reported(config, caplog, monkeypatch, method,
     opinions = [held, replace(held, opinion=None), replace(held, aspect=Span("tea", 5, 8))]
     records = [Record("nice teapot", opinions, origin="f, line 2")]
     initial_model(config, records).task.training_examples(records)
+    checking.warn(checking.check(records, None, "quad"))
     assert "f, line 2: the term 'tea' starts or ends inside a word" in caplog.text
-    assert f"cannot hold {lost} of the 3 training quads" in caplog.text
+    assert f"cannot hold {lost} of the 2 training" in caplog.text
 
 
 def test_the_training_loss_and_gradient_are_those_of_the_plain_hinge_loss(config):
