@@ -5,13 +5,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from absa_jax.errors import ConfigError
 from absa_jax.folders import DEFAULT_MODEL, expand_home
 from absa_jax.schema import TaskName
 
 if TYPE_CHECKING:
     from absa_jax.analyzer import Analyzer
     from absa_jax.config import PrecisionChoice
-    from absa_jax.data import Labels
+    from absa_jax.data import Columns, Labels
     from absa_jax.evaluation import Evaluation
 
 Place = str | os.PathLike[str]
@@ -44,6 +45,7 @@ def train(
     config: Place | None = None,
     settings: Mapping[str, object] | None = None,
     seed: int | None = None,
+    columns: "Columns | None" = None,
 ) -> "Analyzer":
     """`absa train`, on a file or on records. The same call again resumes, or just loads.
 
@@ -53,24 +55,30 @@ def train(
     from absa_jax.bundle import load_model
     from absa_jax.recipe import choose_recipe
 
-    records = data.as_records(labels, "train")
-    own_dev = None if dev is None else data.as_records(dev, "dev")
+    records = data.as_records(labels, "train", columns)
+    own_dev = None if dev is None else data.as_records(dev, "dev", columns)
+    if not isinstance(init, str | os.PathLike | None):
+        raise ConfigError(
+            "init is a model's folder or name, not a loaded model. Give one of those."
+        )
     start = None if init is None else load_model(init)
-    assignments = [f"{key}={value}" for key, value in (settings or {}).items()]
     file = None if config is None else expand_home(config)
-    recipe = choose_recipe(file, assignments, task, encoder, seed, start.config if start else None)
+    recipe = choose_recipe(file, settings, task, encoder, seed, start.config if start else None)
     out = out or Path("runs", run_folder.default_name(recipe, records, own_dev or [], str(init)))
     return load(training.train(recipe, records, own_dev, expand_home(out), init=start))
 
 
 def evaluate(
-    model: "Analyzer | Place", labels: "Labels", task: TaskName | None = None
+    model: "Analyzer | Place",
+    labels: "Labels",
+    task: TaskName | None = None,
+    columns: "Columns | None" = None,
 ) -> "Evaluation":
     """`absa evaluate`, on a file or on records."""
     from absa_jax import data
     from absa_jax.evaluation import Evaluation
 
-    records = data.as_records(labels, "gold")
+    records = data.as_records(labels, "gold", columns)
     analyzer = load(model) if isinstance(model, str | os.PathLike) else model
     task, gold = analyzer.scorable(records, task)
     return Evaluation(task, gold, list(analyzer.predict(gold)))

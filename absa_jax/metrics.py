@@ -19,6 +19,8 @@ from absa_jax.schema import (
     labelled_parts,
 )
 
+Keyed = dict[tuple[Parts, Hashable], Opinion]
+
 _BINS = 10
 _KINDS = {
     (True, True): "explicit",
@@ -148,19 +150,18 @@ def match(
     by_offsets: bool = True,
     kind: str | None = None,
 ) -> Score:
-    """Compares `parts` of the opinions of paired records, or of those of one `kind`.
+    """Compares `parts` of the opinions of paired records, or of those of one `kind`."""
 
-    In each record, only the parts that its gold has count.
-    """
-
-    def items(record: Record, own: Parts) -> set[Hashable]:
-        of_kind = (opinion for opinion in record.opinions if kind in (None, _kind(opinion, own)))
-        keys = (identify(opinion, own, by_offsets) for opinion in of_kind)
-        # An implicit term by itself is nothing to find.
-        return {key for key in keys if key not in ((), (None,))}
+    def items(side: Keyed) -> set[Hashable]:
+        return {
+            (own, key)
+            for (own, key), opinion in side.items()
+            # An implicit term by itself is nothing to find.
+            if key not in ((), (None,)) and kind in (None, _kind(opinion, own))
+        }
 
     pairs = [
-        (items(one, own := one.labelled(parts)), items(other, own))
+        tuple(map(items, keyed(one, other, parts, by_offsets)))
         for one, other in zip(gold, predicted, strict=True)
     ]
     return Score(
@@ -168,6 +169,26 @@ def match(
         predicted=sum(len(found) for _, found in pairs),
         gold=sum(len(wanted) for wanted, _ in pairs),
     )
+
+
+def keyed(
+    gold: Record, predicted: Record, parts: Parts, by_offsets: bool = True
+) -> tuple[Keyed, Keyed]:
+    """Each side's distinct opinions. A prediction is right if its key is among the gold's.
+
+    It need not match a gold opinion in a part that this opinion lacks.
+    """
+
+    def key(opinion: Opinion, own: Parts) -> tuple[Parts, Hashable]:
+        return own, identify(opinion, own, by_offsets)
+
+    wanted = {key(one, tuple(filter(one.has, parts))): one for one in gold.opinions}
+    fullest_first = sorted({own for own, _ in wanted} or [parts], key=lambda own: (-len(own), own))
+    given = {}
+    for one in predicted.opinions:
+        keys = [key(one, own) for own in fullest_first]
+        given[next(filter(wanted.__contains__, keys), keys[0])] = one
+    return wanted, given
 
 
 def score(gold: Sequence[Record], predicted: Sequence[Record], task: TaskName) -> Scores:

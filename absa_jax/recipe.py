@@ -1,6 +1,6 @@
 """Chooses a run's settings from the defaults, a model to start from, a file and single options."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from absa_jax.schema import TaskName
 
 def choose_recipe(
     file: Path | None,
-    assignments: Sequence[str] | None,
+    assignments: Sequence[str] | Mapping[str, object] | None,
     task: TaskName | None,
     encoder: str | None,
     seed: int | None = None,
@@ -22,8 +22,12 @@ def choose_recipe(
 
     def change(config: Config) -> Config:
         config = config.with_file(file) if file else config
+        if isinstance(assignments, Mapping):
+            config = config.updated(assignments)
+        else:
+            config = config.with_assignments(assignments or [])
         given = {key: value for key, value in flags.items() if value is not None}
-        return config.with_assignments(assignments or []).updated(given, "An option")
+        return config.updated(given, "An option")
 
     if init is None:
         return change(Config.default(change(Config()).task))

@@ -46,3 +46,10 @@ def test_sound_labels_pass():
     result = absa_here("check", examples / "labels.csv", "--dev", examples / "test.csv")
     assert result.returncode == 0
     assert "Mistakes to correct: 0." in result.stdout
+
+
+def test_an_unfinished_file_and_one_that_training_refuses_do_not_pass(file_of):
+    rows = ["text,category,polarity", "Love it 😍,a,pos", "Love it 😡,a,neg"]
+    path = file_of("\n".join(rows + [f"Review {n},," for n in range(10)]), "a.csv")
+    found = json.loads(absa_here("check", path, "--task=polarity", "--json").stdout)["problems"]
+    assert [one["kind"] for one in found if one["kind"] != "rare"] == ["untrainable", "unfinished"]

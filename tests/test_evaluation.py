@@ -103,3 +103,14 @@ def test_the_command_compares_and_writes_a_page_in_which_text_stays_text(tmp_pat
     assert html.count('<mark class="aspect">&lt;b&gt;tomato soup</mark>') == 40
     assert "<b>tomato" not in html
     assert "--overwrite" in absa_here(*command, "--errors", page).stderr
+
+
+def test_a_blank_in_one_gold_opinion_excuses_no_other():
+    gold = Record(TEXT, [replace(SOUP, polarity=None), STAFF])
+    result = Evaluation("quad", [gold], [Record(TEXT, [SOUP, replace(STAFF, polarity="negative")])])
+    assert (result.score, [one.kind for one in result.mistakes()]) == (0.5, ["polarity"])
+
+
+def test_polarities_under_other_names_are_refused_and_not_scored_as_wrong():
+    with pytest.raises(AbsaError, match=r"negative, and .* has 1\."):
+        Evaluation("quad", [Record(TEXT, [SOUP])], [Record(TEXT, [replace(SOUP, polarity="1")])])

@@ -109,7 +109,9 @@ class Oracle(LinkHead):
 
     def _score_links(self, gold, words, length, pairs):
         same = (pairs[:, None] == gold.pairs[None]).all(axis=(2, 3))
-        labels = jax.nn.one_hot(gold.labels[same.argmax(axis=1)], 6).sum(axis=1)
+        table = len(LABELS.categories) + 1, len(LABELS.polarities) + 1
+        with_margins = jax.nn.one_hot(gold.labels[same.argmax(axis=1)], np.prod(table)).sum(axis=1)
+        labels = with_margins.reshape(-1, *table)[:, :-1, :-1].reshape(len(pairs), -1)
         count = labels.sum(axis=1, keepdims=True)
         counts = jax.nn.one_hot(count[:, 0].astype(int), 1 + MOST_LABELS)
         return LinkScores(jnp.log(counts), jnp.log(labels / jnp.maximum(count, 1)))

@@ -139,3 +139,68 @@ def test_records_in_memory_are_checked_like_a_file():
         data.as_records([typed, Record(TEXT, [Opinion(Span("grip", 0, 4))])], "train")
     with pytest.raises(AbsaError, match="train, record 1: "):
         data.as_records(["Only a text."], "train")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "text,Aspects,Opinion words,polarity\n👍 Great grip,grip,great,1.0\nx,x,,-1.0\n",
+        "text,aspect,from,to,opinion,category,polarity\n👍 Great grip,,8.0,12.0,Great,n/a,pos\n",
+        "text,aspect,opinion,polarity\n👍 Great grip,,,\n👍 Great\u00a0grip ,grip,Great,pos\n",
+    ],
+)
+def test_cells_as_pandas_and_people_write_them(file_of, content):
+    assert data.read_records(file_of(content, "a.csv"))[0] == Record(TEXT, [GRIP])
+
+
+def doccano_line(tags, relation):
+    entities = [
+        {"id": at, "label": tag, "start_offset": start, "end_offset": end}
+        for at, (tag, start, end) in enumerate(zip(tags, (0, 6), (5, 10), strict=True))
+    ]
+    relations = [{"from_id": 0, "to_id": 1, "type": relation}] * bool(relation)
+    return json.dumps({"text": "Great grip", "entities": entities, "relations": relations})
+
+
+@pytest.mark.parametrize(
+    ("tags", "relation", "labels"),
+    [
+        (("OPN", "ASP"), "very positive", (None, "very positive")),
+        (("positive", "feel"), "has_opinion", ("feel", "positive")),
+    ],
+)
+def test_a_teams_own_tags(file_of, tags, relation, labels):
+    (one,) = data.read_records(file_of(doccano_line(tags, relation)))[0].opinions
+    assert (one.aspect.text, one.opinion.text, one.category, one.polarity) == (
+        "grip",
+        "Great",
+        *labels,
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.jsonl", doccano_line(("Evaluation", "Feature"), "pos"), "which of .* is the aspect"),
+        ("a.jsonl", doccano_line(("opinion", "aspect"), None), "no relation"),
+        ("a.csv", "text,aspect,polarity,aspect 2\na b,a,pos,b\n", "a row of its own"),
+        ("a.csv", "text,aspect,polarity,opinion phrase\na b,a,pos,b\n", "not obvious"),
+        ("a.csv", "id,text,aspect,polarity\n1,a,a,pos\n2,,a,neg\n", "line 3: .* no text"),
+    ],
+)
+def test_what_is_ambiguous_is_not_guessed(file_of, name, content, cause):
+    with pytest.raises(AbsaError, match=cause):
+        data.read_records(file_of(content, name))
+
+
+def test_a_typed_apostrophe_finds_a_curly_one():
+    said = {"text": "It doesn\u2019t fit", "opinions": [{"opinion_term": "doesn't fit"}]}
+    assert data.as_records([said], "train")[0].opinions[0].opinion.start == 3
+
+
+def test_a_text_that_loses_every_opinion_is_not_written_as_having_none(tmp_path):
+    data.write_records([Record("Never again.", SOUP.opinions[1:]), SOUP], source := tmp_path / "a")
+    absa_here("convert", source, tmp_path / "b", "--to=aste", "--leave-out")
+    assert [record.text for record in data.read_records(tmp_path / "b")] == [
+        "Cold soup . Never again."
+    ]

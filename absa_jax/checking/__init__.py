@@ -19,6 +19,7 @@ def check(records: Sequence[Record], dev: Sequence[Record] | None, task: TaskNam
     every, parts = [*records, *(dev or [])], labelled_parts(records, task)
     return [
         *(problem for record in every for problem in each_text.check(record, task, parts)),
+        *whole_set.unfinished(records),
         *whole_set.repeated_texts(records, task),
         *whole_set.shared_texts(records, dev or []),
         *whole_set.spellings(every, parts),

@@ -7,8 +7,8 @@ from absa_jax.data.problems import Kind, Problem
 from absa_jax.metrics import identify
 from absa_jax.opinion_tree.alignment import align
 from absa_jax.opinion_tree.linking.targets import MOST_LABELS, hold
-from absa_jax.schema import Opinion, Parts, Record, Span, TaskName, Words
-from absa_jax.text import TREEBANK_RULES, TextRules
+from absa_jax.schema import TERM_PARTS, Opinion, Parts, Record, Span, TaskName, Words
+from absa_jax.text import PLAIN_RULES, TREEBANK_RULES
 from absa_jax.text.sentences import MAX_REVIEW, split_sentences
 
 Finding = tuple[Kind, Opinion, str]
@@ -26,7 +26,7 @@ def check(record: Record, task: TaskName, parts: Parts) -> Iterator[Problem]:
         )
     if not record.opinions:
         return
-    rules = TREEBANK_RULES if task == "polarity" else TextRules(lowercase=False)
+    rules = TREEBANK_RULES if task == "polarity" else PLAIN_RULES
     words = rules.find_words(record.text)
     findings = [*_terms(record, words, parts), *_labels(record, parts)]
     if task != "polarity":
@@ -63,7 +63,9 @@ def _labels(record: Record, parts: Parts) -> Iterator[Finding]:
     earlier: dict[Hashable, set[str | None]] = defaultdict(set)
     for one in record.opinions:
         if missing := [part for part in parts if not one.has(part)]:
-            yield Kind.INCOMPLETE, one, f"{_name(one)} has no {' and no '.join(missing)}."
+            roles = " or ".join(part for part in missing if part in TERM_PARTS)
+            loss = f", so its sentence teaches no {roles} terms" * bool(roles)
+            yield Kind.INCOMPLETE, one, f"{_name(one)} has no {' and no '.join(missing)}{loss}."
         polarities = earlier[identify(one, [part for part in parts if part != "polarity"])]
         if one.polarity in polarities:
             yield Kind.DUPLICATE, one, f"{_name(one)} is given again."

@@ -13,6 +13,7 @@ from absa_jax.data.problems import Kind, Problem
 from absa_jax.schema import POLARITIES, TASK_PARTS, Parts, Record, Span, TaskName
 
 _FEW = 5
+_LONG_SILENCE = 10
 _SHORTEST_TYPO = 5
 """Shorter words that are alike, such as CPU and GPU, tend to be different ones."""
 _ALIKE = 0.85
@@ -30,6 +31,15 @@ def repeated_texts(records: Sequence[Record], task: TaskName) -> Iterator[Proble
         elif earlier is not record:
             message = f"{earlier.origin} has the same text with other labels."
             yield Problem(Kind.CONTRADICTION, record.origin, message)
+
+
+def unfinished(records: Sequence[Record]) -> Iterator[Problem]:
+    """A spreadsheet and doccano write the texts that are still to do as ones with no opinion."""
+    rest = list(itertools.takewhile(lambda r: r.annotated and not r.opinions, reversed(records)))
+    if len(rest) >= _LONG_SILENCE:
+        message = f"the last {len(rest):,} texts, from here on, are learned as having no opinion."
+        advice = "If they are not labelled yet, remove them."
+        yield Problem(Kind.UNFINISHED, rest[-1].origin, f"{message} {advice}")
 
 
 def shared_texts(records: Sequence[Record], dev: Sequence[Record]) -> Iterator[Problem]:

@@ -11,9 +11,10 @@ from rich.text import Text
 
 from absa_jax import data
 from absa_jax.cli.options import AsJson, LabelColumns, print_json
-from absa_jax.data.problems import Problem
+from absa_jax.config import Config
+from absa_jax.data.problems import Kind, Problem
 from absa_jax.display import printable
-from absa_jax.folders import expand_home
+from absa_jax.errors import DataError
 from absa_jax.schema import Record, TaskName
 from absa_jax.terminal import stdout
 
@@ -32,13 +33,19 @@ def check(
 ) -> None:
     """List every problem in a file of labels, and count the labels. Fails if there is a mistake."""
     files = {"train": labels} | ({"dev": dev_file} if dev_file else {})
-    parsed = {name: list(data.parse_file(expand_home(p), columns)) for name, p in files.items()}
+    parsed = {name: list(data.parse_file(p, columns)) for name, p in files.items()}
     sets = {name: [x for x in some if isinstance(x, Record)] for name, some in parsed.items()}
 
     from absa_jax import checking
 
     problems = [one for some in parsed.values() for one in some if isinstance(one, Problem)]
-    kinds = checking.by_kind(problems + checking.check(sets["train"], sets.get("dev"), task))
+    problems += checking.check(sets["train"], sets.get("dev"), task)
+    if not any(problem.kind is Kind.UNREADABLE for problem in problems):
+        try:
+            data.train_and_dev(Config.default(task), sets["train"], sets.get("dev"))
+        except DataError as error:
+            problems.append(Problem(Kind.UNTRAINABLE, str(labels), str(error)))
+    kinds = checking.by_kind(problems)
     counts = {name: _count(records) for name, records in sets.items()}
     mistakes = sum(len(some) for kind, some in kinds.items() if kind.is_mistake)
     if as_json:

@@ -1,6 +1,6 @@
 """`absa convert`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
@@ -9,11 +9,11 @@ import typer
 
 from absa_jax import data
 from absa_jax.cli.options import LabelColumns, Overwrite, check_output, write_text
-from absa_jax.data import jsonl, preannotations
+from absa_jax.data import preannotations
 from absa_jax.data.exporting import FORMATS, FormatName
 from absa_jax.errors import ConfigError, DataError
 from absa_jax.folders import expand_home
-from absa_jax.schema import Record
+from absa_jax.schema import Opinion, Record
 from absa_jax.terminal import stderr
 
 Target = Literal["records", "label-studio", FormatName]
@@ -47,19 +47,22 @@ def convert(
 
     records = data.read_records(source, columns)
     if to == "label-studio":
-        texts = [preannotations.format_tasks(records), preannotations.format_interface(records)]
-    elif to is None or to == "records":
-        texts = ["".join(jsonl.format_line(record) + "\n" for record in records)]
-    else:
-        texts = [FORMATS[to].write(_fitting(records, to, leave_out))]
-    for path, text in zip(outputs, texts, strict=True):
-        write_text(path, text)
-    if to == "label-studio":
+        records = _fitting(records, to, preannotations.lacks, leave_out)
+        write_text(output, preannotations.format_tasks(records))
+        write_text(outputs[1], preannotations.format_interface(records))
         stderr.print(f"Give a project {outputs[1]} as its labelling interface. Import {output}.")
+    elif to is None or to == "records":
+        data.write_records(records, output)
+        count = sum(len(record.opinions) for record in records)
+        stderr.print(f"Wrote {len(records):,} texts with {count:,} opinions to {output}.")
+    else:
+        data.require_labels(records)
+        write_text(output, FORMATS[to].write(_fitting(records, to, FORMATS[to].lacks, leave_out)))
 
 
-def _fitting(records: Sequence[Record], name: FormatName, leave_out: bool) -> list[Record]:
-    lacks, records = FORMATS[name].lacks, data.labels_for("quad", records)
+def _fitting(
+    records: Sequence[Record], name: Target, lacks: Callable[[Opinion], str | None], leave_out: bool
+) -> list[Record]:
     lost = [
         f"{one.origin or record.origin}: {cause}"
         for record in records
@@ -74,6 +77,12 @@ def _fitting(records: Sequence[Record], name: FormatName, leave_out: bool) -> li
     if lost:
         stderr.print(f"Left out {len(lost):,} opinions that {name} cannot hold.")
     kept = [replace(r, opinions=[one for one in r.opinions if not lacks(one)]) for r in records]
-    if name == "three-line" and (bare := sum(not record.opinions for record in kept)):
-        stderr.print(f"Left out {bare:,} texts with no aspect, since each entry needs one.")
+    if name != "label-studio":  # There a person will look at them again.
+        # A text that lost all its opinions must not pass as one that has none.
+        pairs = zip(kept, records, strict=True)
+        kept = [
+            new for new, old in pairs if new.opinions or not (old.opinions or name == "three-line")
+        ]
+    if len(kept) < len(records):
+        stderr.print(f"Left out {len(records) - len(kept):,} texts, which had nothing to write.")
     return kept

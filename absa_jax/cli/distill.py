@@ -7,13 +7,12 @@ import typer
 
 from absa_jax import data
 from absa_jax.cli.labels import DevFile, Domain, TrainFile, print_next_commands, read_labels
-from absa_jax.cli.options import DataDir, LabelColumns, TextColumn
+from absa_jax.cli.options import DataDir, LabelColumns, TextColumn, resumable
 from absa_jax.cli.recipe import Assignments, ConfigFile, EncoderName, Seed, Task
 from absa_jax.errors import ConfigError
 from absa_jax.folders import expand_home, find_model_folder
 from absa_jax.recipe import choose_recipe
 from absa_jax.tables import ReviewFile
-from absa_jax.terminal import stderr
 
 
 def distill(
@@ -81,11 +80,8 @@ def distill(
     from absa_jax import distillation
 
     pool = distillation.pool_sentences(reviews, scored, records, sentences)
-    try:
+    with resumable():
         folder = distillation.distill(
             config, records, dev, pool, out, teachers=folders, passes=passes, domain=labels.domain
         )
-    except KeyboardInterrupt:
-        stderr.print("Stopped. Repeat the same command to resume.")
-        raise
     print_next_commands(folder, config.task, labels, data_dir)

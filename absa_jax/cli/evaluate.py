@@ -23,8 +23,8 @@ from absa_jax.cli.options import (
 )
 from absa_jax.cli.scores import print_scores
 from absa_jax.config import Config
-from absa_jax.errors import ConfigError
-from absa_jax.folders import RUN_DEV, RUN_IDENTITY, find_model_folder
+from absa_jax.errors import ConfigError, DataError
+from absa_jax.folders import RUN_DEV, RUN_IDENTITY, expand_home, find_model_folder
 from absa_jax.schema import Record, TaskName, labelled_parts
 from absa_jax.terminal import stderr
 
@@ -88,12 +88,15 @@ def evaluate(
 ) -> None:
     """Score a model with --ckpt, or any system's output with --gold and --pred."""
     needs_model = ckpt or split or data_file or predictions or parses or min_confidence is not None
+    predictions, errors = (path and expand_home(path) for path in (predictions, errors))
     for path in filter(None, (predictions, errors)):
         check_output(path, overwrite, inputs=[data_file, parses, gold, pred, against])
 
     if gold and pred and not needs_model:
         title, labels = str(gold), data.read_records(gold, columns)
-        results = [_score_file(labels, path, task) for path in filter(None, (pred, against))]
+        results = [
+            _score_file(labels, path, columns, task) for path in filter(None, (pred, against))
+        ]
     elif ckpt is None or gold or pred or (split and data_file):
         raise ConfigError(
             "Give either --ckpt MODEL with at most one of --split and --data, or only "
@@ -147,17 +150,24 @@ def _ask(
     return Evaluation(task, records, hosts.predict_shared(analyzer.predict, records))
 
 
-def _score_file(records: list[Record], path: Path, task: TaskName | None) -> "Evaluation":
+def _score_file(
+    records: list[Record], path: Path, columns: data.Columns, task: TaskName | None
+) -> "Evaluation":
     from absa_jax.evaluation import Evaluation
 
-    theirs = data.read_records(path)
+    try:
+        theirs = data.read_records(path, columns)
+    except DataError:  # The gold's headers need not be this file's.
+        theirs = data.read_records(path)
     if task:  # Otherwise the parts that the gold has are scored.
         data.require_parts(records, task)
     task = task or Config.task
     records = data.labels_for(task, records)
     if task == "polarity":
         return Evaluation(task, records, data.pair_aspects(records, theirs))
-    data.require_parts(theirs, task, labelled_parts(records, task))
+    data.require_labels(theirs)
+    if lacking := {*labelled_parts(records, task)} - {*labelled_parts(theirs, task)}:
+        data.require_parts(theirs, task, tuple(sorted(lacking)))
     _warn_of_unplaced_terms(theirs)
     return Evaluation(task, records, data.pair_up(records, theirs))
 

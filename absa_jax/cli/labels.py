@@ -33,7 +33,7 @@ DevFile = Annotated[
 ]
 
 
-class Labels(NamedTuple):
+class TrainingData(NamedTuple):
     name: str
     domain: str | None
     train: list[Record]
@@ -47,25 +47,29 @@ def read_labels(
     dev_file: Path | None,
     columns: data.Columns,
     data_dir: Path | None,
-) -> Labels:
+) -> TrainingData:
     if domain is not None and train_file is None and dev_file is None:
         domain = domain.lower()
         train, dev = (
             data.load_benchmark(config.task, domain, split, data_dir, config.train.dev_share)
             for split in ("train", "dev")
         )
-        return Labels(domain, domain, train, dev)
+        return TrainingData(domain, domain, train, dev)
     if domain is None and train_file is not None:
         train = data.read_records(train_file, columns)
         own_dev = data.read_records(dev_file, columns) if dev_file else None
-        return Labels(train_file.stem, None, train, own_dev)
+        return TrainingData(train_file.stem, None, train, own_dev)
     raise ConfigError(
         "Give either --domain NAME (try demo), or --train FILE with an optional --dev FILE."
     )
 
 
 def print_next_commands(
-    model: Path, task: TaskName, labels: Labels, data_dir: Path | None, parses: Path | None = None
+    model: Path,
+    task: TaskName,
+    labels: TrainingData,
+    data_dir: Path | None,
+    parses: Path | None = None,
 ) -> None:
     stdout.print(f"The model is in {model}. Next:")
     # A bare `absa` works only if this environment is activated.

@@ -1,7 +1,8 @@
 """Options and output that the commands share."""
 
+import contextlib
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -80,6 +81,15 @@ def check_output(path: Path, overwrite: bool, inputs: Iterable[Path | None]) -> 
         raise ConfigError(f"{path} is the input. Name another file for the output.")
     if not overwrite:
         raise ConfigError(f"{path} exists. Name another file, or add --overwrite.")
+
+
+@contextlib.contextmanager
+def resumable() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        stderr.print("Stopped. Repeat the same command to resume.")
+        raise
 
 
 def write_text(path: Path, text: str) -> None:

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from absa_jax.cli.options import print_json
+from absa_jax.cli.options import print_json, resumable
 from absa_jax.folders import expand_home
 from absa_jax.tables import ReviewFile
 from absa_jax.tables.journal import journal_for
@@ -60,11 +60,8 @@ def write_file(
     with journal_for(output, identity) as journal:
         if journal.done:
             stderr.print(f"Resuming after row {journal.done:,} of {len(reviews):,}.")
-        try:
+        with resumable():
             journal.extend(_entries(reviews, analyzer, aspects, journal.done, shows_bar=True))
-        except KeyboardInterrupt:
-            stderr.print("Stopped. Repeat the same command to resume.")
-            raise
         publish(journal, output)
     stderr.print(f"Wrote the opinions of {len(reviews):,} reviews to {output}.")
 

@@ -6,14 +6,13 @@ from typing import Annotated, Literal
 
 import typer
 
-from absa_jax.cli.options import AsJson, DataDir, print_json
+from absa_jax.cli.options import AsJson, DataDir, print_json, resumable
 from absa_jax.cli.recipe import DOMAINS, Assignments, EncoderName, Task
 from absa_jax.config import Config, read_toml
 from absa_jax.errors import ConfigError
 from absa_jax.folders import expand_home
 from absa_jax.recipe import choose_recipe
 from absa_jax.sweep import Cell, run_sweep, summarize, to_markdown
-from absa_jax.terminal import stderr
 
 
 def sweep(
@@ -50,11 +49,8 @@ def sweep(
     if variants:
         recipes = [varied for recipe in recipes for varied in _vary(*recipe, variants)]
     cells = [Cell(name, config, domain.lower()) for name, config in recipes for domain in domains]
-    try:
+    with resumable():
         results = run_sweep(cells, seeds, split, expand_home(out), data_dir)
-    except KeyboardInterrupt:
-        stderr.print("Stopped. Repeat the same command to resume.")
-        raise
     rows = [summarize(cell, scores) for cell, scores in zip(cells, results, strict=True)]
     if as_json:
         print_json({"split": split, "results": rows})

@@ -7,12 +7,11 @@ import typer
 
 from absa_jax.cli.cluster import Join
 from absa_jax.cli.labels import DevFile, Domain, TrainFile, print_next_commands, read_labels
-from absa_jax.cli.options import DataDir, LabelColumns, Parses, read_parses
+from absa_jax.cli.options import DataDir, LabelColumns, Parses, read_parses, resumable
 from absa_jax.cli.recipe import Assignments, ConfigFile, EncoderName, Seed, Task
 from absa_jax.config import NO_PIPELINE
 from absa_jax.folders import expand_home
 from absa_jax.recipe import choose_recipe
-from absa_jax.terminal import stderr
 
 
 def train(
@@ -61,10 +60,7 @@ def train(
 
     from absa_jax import training
 
-    try:
+    with resumable():
         folder = training.train(config, records, dev, out, domain=labels.domain, init=init_model)
-    except KeyboardInterrupt:
-        stderr.print("Stopped. Repeat the same command to resume from the last checkpoint.")
-        raise
     if reports:
         print_next_commands(folder, config.task, labels, data_dir, parses)

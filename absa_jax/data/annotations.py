@@ -11,7 +11,7 @@ from absa_jax.data.fields import checked_span
 from absa_jax.data.problems import Problem, unreadable
 from absa_jax.data.tags import Tags
 from absa_jax.schema import ABSENT, Opinion, Record, Span, Term
-from absa_jax.text import TextRules
+from absa_jax.text import PLAIN_RULES
 
 Unit = Callable[[str], list[int]]
 """For each offset that a tool may give into a text, ours."""
@@ -74,7 +74,9 @@ class _Scheme:
     def __init__(self, documents: Sequence[Document]) -> None:
         relations = [(d.regions, relation) for d in documents for relation in d.relations]
         # One name for every relation, such as "describes", is no category.
-        self._relations_have_categories = len({r.tags.categories for _, r in relations} - {()}) > 1
+        names = {relation.tags.categories for _, relation in relations if not relation.tags.role}
+        self._relations_have_categories = len(names - {()}) > 1
+        self._has_relations = bool(relations)
         ends = [
             (regions[r.source].tags, regions[r.target].tags)
             for regions, r in relations
@@ -90,6 +92,8 @@ class _Scheme:
     def opinions(self, document: Document, units: Sequence[Unit]) -> list[Opinion]:
         regions, spans = document.regions, _place(document, units)
         found, linked = [], set()
+        if not self._has_relations and {*map(self._role, regions.values())} >= {*_OTHER_ROLE}:
+            raise ValueError("no relation in the file says which opinion is of which aspect")
         for source, target, tags in document.relations:
             if not {source, target} <= regions.keys():
                 raise ValueError("a relation names a region that is not there")
@@ -99,8 +103,14 @@ class _Scheme:
                     f"{spans[source].text!r} and {spans[target].text!r} are related, and are not "
                     "an aspect and an opinion"
                 )
+            if not (one.role or other.role) and bool(one.polarities) == bool(other.polarities):
+                raise ValueError(
+                    f"the tags do not say which of {spans[source].text!r} and "
+                    f"{spans[target].text!r} is the aspect, as 'aspect' and 'opinion' would"
+                )
             aspect, opinion = (source, target) if _aspect_first(one, other) else (target, source)
-            tags = tags if self._relations_have_categories else replace(tags, categories=())
+            if tags.role or not self._relations_have_categories:  # Such as "has opinion".
+                tags = replace(tags, categories=())
             ranked = tags, regions[opinion].tags, regions[aspect].tags
             found += _labelled(spans[aspect], spans[opinion], ranked)
             linked |= {source, target}
@@ -129,7 +139,7 @@ def _labelled(aspect: Term, opinion: Term, ranked: Sequence[Tags]) -> list[Opini
 def _place(document: Document, units: Sequence[Unit]) -> dict[str, Span]:
     """By the unit under which most regions are their own words, and whole ones."""
     text, regions = document.record.text, document.regions
-    words = TextRules(lowercase=False).find_words(text)
+    words = PLAIN_RULES.find_words(text)
     starts, ends = {start for start, _ in words}, {end for _, end in words}
 
     def span(region: Region, offsets: list[int]) -> Span:

@@ -16,6 +16,20 @@ HASHES = re.compile(r"####(?=\s*\[)")
 _MAX_PLACES = 100
 POLARITY_NAMES = {spelling: name for name in POLARITIES for spelling in (name, name[:3])}
 POLARITY_NAMES[CONFLICT] = CONFLICT
+PART_NAMES = {
+    "aspect": ("aspect", "aspects", "aspect term", "aspect terms", "target"),
+    "category": ("category", "categories", "aspect category"),
+    "opinion": (
+        "opinion",
+        "opinions",
+        "opinion term",
+        "opinion terms",
+        "opinion word",
+        "opinion words",
+    ),
+    "polarity": ("polarity", "sentiment"),
+}
+"""What people call each part."""
 SIGNS = {"-1": "negative", "0": "neutral", "1": "positive", "+1": "positive"}
 
 
@@ -125,7 +139,7 @@ def _search(text: str, term: str) -> list[Span]:
     for pattern in (whole_words, f"(?i){whole_words}", f"(?i){words}"):
         if places := [Span(found[0], *found.span()) for found in re.finditer(pattern, text)]:
             return places
-    return [Span(term)]
+    return _search_as_asked(text, term)  # It also evens out quotation marks and accents.
 
 
 def _distance(one: Term, other: Term) -> float:

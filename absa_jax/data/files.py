@@ -23,7 +23,7 @@ Labels = str | os.PathLike[str] | Iterable[Record | Mapping[str, Any]]
 
 MAX_LINE = 1_000_000
 _XML = re.compile(r"\s*<(\?xml|!--|!DOCTYPE|sentences?\b|reviews?\b)", re.IGNORECASE)
-_JSON_LIST = re.compile(r"\s*\[\s*\{")
+_JSON_LIST = re.compile(r"\s*\[\s*(\{|\]\s*$)")
 _ACOS_QUAD = re.compile(r'\t[ "]*-?\d+, ?-?\d+ +[^\t\n]{1,200} -?\d+, ?-?\d')
 _NO_COLUMNS = sheet.Columns()
 
@@ -41,10 +41,10 @@ def read_records(path: Path, columns: sheet.Columns = _NO_COLUMNS) -> list[Recor
     return readable(parse_file(path, columns))
 
 
-def as_records(labels: Labels, name: str) -> list[Record]:
+def as_records(labels: Labels, name: str, columns: sheet.Columns | None = None) -> list[Record]:
     """Labels that a program gives, checked like those of a file. Messages call them `name`."""
     if isinstance(labels, str | os.PathLike):
-        return read_records(expand_home(labels))
+        return read_records(Path(labels), columns or _NO_COLUMNS)
     items = list(labels)
     plain = [item.to_dict() if isinstance(item, Record) else item for item in items]
     placed = [(f"{name}, record {at}", item) for at, item in enumerate(plain, 1)]
@@ -72,7 +72,7 @@ def readable(parsed: Iterable[Record | Problem]) -> list[Record]:
 
 def parse_file(path: Path, columns: sheet.Columns = _NO_COLUMNS) -> Iterable[Record | Problem]:
     """Goes on after a row that cannot be read."""
-    suffix = path.suffix.lower()
+    path, suffix = expand_home(path), path.suffix.lower()
     if suffix in sheet.SUFFIXES:
         return sheet.parse_sheet(path, columns)
     content = read_text(path)
@@ -81,6 +81,8 @@ def parse_file(path: Path, columns: sheet.Columns = _NO_COLUMNS) -> Iterable[Rec
     if _JSON_LIST.match(content):
         return objects.parse_objects(_list_items(content, path), columns.text)
     lines = _split_lines(content, path)
+    if len(lines) > 1 and isinstance(indented := _object(content), dict):
+        return objects.parse_objects([(str(path), indented)], columns.text)
     if objects.is_foreign(_object(next(iter(lines.values())))):
         placed = [(f"{path}, line {number}", _object(line)) for number, line in lines.items()]
         return objects.parse_objects(placed, columns.text)
@@ -93,7 +95,7 @@ def parse_file(path: Path, columns: sheet.Columns = _NO_COLUMNS) -> Iterable[Rec
 
 def write_records(records: Iterable[Record], path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("w", encoding="utf-8") as file:
+    with path.open("w", encoding="utf-8", errors="backslashreplace") as file:
         file.writelines(jsonl.format_line(record) + "\n" for record in records)
 
 

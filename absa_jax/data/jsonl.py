@@ -12,7 +12,7 @@ from pydantic import (
     model_validator,
 )
 
-from absa_jax.data.fields import checked_span, place_terms, spell_polarity
+from absa_jax.data.fields import PART_NAMES, checked_span, place_terms, spell_polarity
 from absa_jax.errors import describe
 from absa_jax.schema import ABSENT, Opinion, Record, Span, Term
 
@@ -20,6 +20,7 @@ EXAMPLE = (
     '{"text": "Cold soup", "opinions": [{"aspect": {"text": "soup", "start": 5, "end": 9}, '
     '"category": "FOOD#QUALITY", "opinion": null, "polarity": "negative"}]}'
 )
+_PARTS = {name: part for part, names in PART_NAMES.items() for name in names}
 
 
 class _Object(BaseModel):
@@ -56,11 +57,19 @@ class _Opinion(_Object):
     confidence: float | None = None
     probabilities: dict[str, float] | None = None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _name_parts(cls, value: Any) -> Any:
+        if not isinstance(value, dict):
+            return value
+        return {_PARTS.get(key.lower().replace("_", " "), key): item for key, item in value.items()}
+
 
 class _Record(_Object):
     text: str
     opinions: list[_Opinion] | None = None
     id: str | int | None = None
+    is_sentence: bool = False
 
 
 def parse_line(line: str) -> Record:
@@ -84,11 +93,15 @@ def parse_object(value: dict[str, Any]) -> Record:
 
 def _record(raw: _Record) -> Record:
     opinions = place_terms(raw.text, (_opinion(raw.text, item) for item in raw.opinions or []))
-    return Record(raw.text, opinions, raw.id, annotated=raw.opinions is not None)
+    return Record(
+        raw.text, opinions, raw.id, annotated=raw.opinions is not None, is_sentence=raw.is_sentence
+    )
 
 
 def format_line(record: Record) -> str:
-    return json.dumps(record.to_dict(), ensure_ascii=False)
+    return json.dumps(
+        record.to_dict() | ({"is_sentence": True} if record.is_sentence else {}), ensure_ascii=False
+    )
 
 
 def _opinion(text: str, raw: _Opinion) -> Opinion:

@@ -30,6 +30,7 @@ class _Value(BaseModel, defer_build=True):
 
 class _Result(BaseModel, defer_build=True):
     id: str | None = None
+    type: str = ""
     from_name: str = ""
     value: _Value = Field(default_factory=_Value)
     from_id: str | None = None
@@ -76,7 +77,10 @@ def parse_objects(
         chosen = max(reversed(done), key=lambda one: (one.ground_truth, one.updated_at or ""))
         if len(done) > 1 and not chosen.ground_truth:
             yield Problem(Kind.LEFT_OUT, origin, f"of {len(done)} annotations, the latest is used.")
-        documents.append(_document(_record(task, text_field, origin), chosen))
+        document, unused = _document(_record(task, text_field, origin), chosen)
+        documents.append(document)
+        for control in unused:
+            yield Problem(Kind.LEFT_OUT, origin, f"what it has under {control!r} is not used.")
     yield from annotations.to_records(documents, _UNITS)
 
 
@@ -88,18 +92,23 @@ def _record(task: _Task, text_field: str | None, origin: str) -> Record:
     return Record(str(task.data[name] or ""), id=own_id, origin=origin)
 
 
-def _document(record: Record, annotation: _Annotation) -> Document:
-    """A region's choices are results of their own, under its id."""
+def _document(record: Record, annotation: _Annotation) -> tuple[Document, list[str]]:
+    """With the controls that go unused. A region's choices are results too, under its id."""
     document, of_whole_text = Document(record), Tags("implicit")
+    unused = [one.from_name for one in annotation.result if one.type in ("textarea", "rating")]
+    whole_text_controls = []
     for number, result in enumerate(annotation.result):
         start, end, words = result.value.start, result.value.end, result.value.text
         if result.from_id and result.to_id:
             document.relations.append(Relation(result.from_id, result.to_id, result.tags()))
         elif start is None or end is None:
             of_whole_text += result.tags()
+            whole_text_controls.append(result.from_name)
         else:
             region = Region(start, end, words if isinstance(words, str) else None, result.tags())
             document.mark(result.id or str(number), region)
     if of_whole_text.polarities and not document.regions:
         document.mark("", Region(0, len(record.text), None, of_whole_text))
-    return document
+    else:
+        unused += whole_text_controls
+    return document, list(dict.fromkeys(unused))

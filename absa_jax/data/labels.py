@@ -13,6 +13,7 @@ from absa_jax.errors import DataError
 from absa_jax.schema import (
     ABSENT,
     CONFLICT,
+    POLARITIES,
     TASK_PARTS,
     TERM_PARTS,
     Opinion,
@@ -37,12 +38,24 @@ def train_and_dev(
     _refuse_too_many_labels(records)
     if dev is None:
         records, dev = hold_out(records, config.train.dev_share)
-        log.info(f"Holding out {count_sentences(dev):,} texts as dev.")
+        log.info(f"Holding out {count_texts(dev):,} texts as dev.")
     else:
         dev = keep_parts(labels_for(config.task, dev), labelled_parts(records, "quad"))
+        if "polarity" in TASK_PARTS[config.task]:
+            require_same_polarities(records, dev)
     if not any(record.opinions for record in dev):
         raise DataError("Dev has no opinions to choose an epoch by. Give a --dev file with some.")
     return records, dev
+
+
+def require_same_polarities(first: Sequence[Record], second: Sequence[Record]) -> None:
+    """Refuses two sets of which only one has the usual names, since nothing would match."""
+    names = [sorted(count_labels(records, "polarity")) for records in (first, second)]
+    if all(names) and len({set(POLARITIES).isdisjoint(some) for some in names}) > 1:
+        raise DataError(
+            f"{first[0].origin} and on have the polarities {', '.join(names[0])}, and what they "
+            f"are compared with has {', '.join(names[1])}. Give both the same names."
+        )
 
 
 def _refuse_too_many_labels(records: Sequence[Record]) -> None:
@@ -59,7 +72,7 @@ def count_labels(records: Sequence[Record], part: str) -> Counter[str]:
     return Counter(filter(None, (getattr(one, part) for r in records for one in r.opinions)))
 
 
-def count_sentences(records: Sequence[Record]) -> int:
+def count_texts(records: Sequence[Record]) -> int:
     """A `$T$` file repeats a sentence for each of its aspects."""
     return len({record.text for record in records})
 
@@ -69,7 +82,7 @@ def labels_for(task: TaskName, records: Sequence[Record]) -> list[Record]:
     if task == "polarity":
         require_parts(records, task)
         return given_aspects(records)
-    _require_labels(records)
+    require_labels(records)
     return list(records)
 
 
@@ -112,7 +125,7 @@ def given_aspects(records: Sequence[Record]) -> list[Record]:
     return kept
 
 
-def _require_labels(records: Sequence[Record]) -> None:
+def require_labels(records: Sequence[Record]) -> None:
     for record in records:
         if not record.annotated:
             raise DataError(
@@ -124,7 +137,7 @@ def _require_labels(records: Sequence[Record]) -> None:
 
 def require_parts(records: Sequence[Record], task: TaskName, parts: Parts | None = None) -> None:
     """Refuses records that lack a part that `task` needs, or one of `parts`."""
-    _require_labels(records)
+    require_labels(records)
     for record in records:
         for opinion in record.opinions:
             missing = [part for part in parts or TASK_PARTS[task] if not opinion.has(part)]

@@ -1,6 +1,6 @@
 """Labels as JSON objects: our records, or an export of doccano, Label Studio or MEMD."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -19,11 +19,16 @@ def is_foreign(first: Any) -> bool:
 def parse_objects(items: Sequence[Placed], text_field: str | None) -> Iterator[Record | Problem]:
     """The first object tells the format."""
     source = _format_of(items[0][1]) if items else jsonl
+    objects = [item for item in items if isinstance(item[1], Mapping)]
+    for origin, item in items:
+        if not isinstance(item, Mapping):
+            yield unreadable(origin, "it is not one whole object", f"A record is: {jsonl.EXAMPLE}")
     if source is label_studio:
-        return label_studio.parse_objects(items, text_field)
-    if source is doccano:
-        return doccano.parse_objects(items)
-    return (_parse(source.parse_object, *item) for item in items)
+        yield from label_studio.parse_objects(objects, text_field)
+    elif source is doccano:
+        yield from doccano.parse_objects(objects)
+    else:
+        yield from (_parse(source.parse_object, *item) for item in objects)
 
 
 def _format_of(item: Any) -> Any:

@@ -4,17 +4,20 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 
+import regex
+
+_INCIDENTAL = regex.compile(r"[^\p{L}\p{M}\p{N}\p{Emoji_Presentation}]")
 _DISTINCTIVE = 30
 """Letters and digits. A shorter sentence, such as "Great food.", turns up in others by chance."""
 
 
 def fingerprint(text: str) -> str:
     """Copies of a sentence may differ in their spacing, letter case and punctuation."""
-    return "".join(filter(str.isalnum, text.casefold())) or text
+    return _INCIDENTAL.sub("", text.casefold()) or text
 
 
 def _without_accents(text: str) -> str:
-    return fingerprint(unicodedata.normalize("NFKD", text))
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold())) or text
 
 
 class HeldOut:

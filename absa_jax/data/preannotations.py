@@ -8,6 +8,12 @@ from xml.etree import ElementTree
 from absa_jax.schema import POLARITIES, Opinion, Record, Span, in_order
 
 
+def lacks(opinion: Opinion) -> str | None:
+    """Why a task cannot hold an opinion."""
+    unplaced = (term.text for term in opinion.terms if term.start is None and opinion.found)
+    return next((f"{words!r} is not in the text" for words in unplaced), None)
+
+
 def format_tasks(records: Sequence[Record]) -> str:
     """The least confident come first."""
     tasks = [
@@ -58,9 +64,7 @@ def _results(record: Record) -> list[dict[str, Any]]:
         return regions.setdefault(key, f"r{len(regions)}")
 
     results: list[dict[str, Any]] = []
-    for one in record.opinions:
-        if any(term.start is None for term in one.terms):
-            continue  # An aspect that was asked about and not found.
+    for one in (opinion for opinion in record.opinions if opinion.found):
         if one.aspect and one.opinion:
             ends = region("aspect", one.aspect, Opinion()), region("opinion", one.opinion, one)
             results.append(

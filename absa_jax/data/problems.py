@@ -8,6 +8,8 @@ class Kind(Enum):
     """The gravest come first."""
 
     UNREADABLE = "Rows that cannot be read"
+    UNTRAINABLE = "Why training would stop"
+    UNFINISHED = "Texts that nobody may have labelled"
     NOT_IN_TEXT = "Terms that are not in their text"
     INSIDE_A_WORD = "Terms that start or end inside a word"
     CONTRADICTION = "Contradictions"

@@ -7,14 +7,17 @@ from absa_jax.data.fields import POLARITY_NAMES, spell_polarity
 
 _ROLES = {
     "aspect": "aspect",
+    "asp": "aspect",
     "target": "aspect",
     "opinion": "opinion",
+    "opn": "opinion",
     "sentiment": "opinion",
     "implicit": "implicit",
 }
 _JOINT = r"[\s_:/|-]+"
 _ROLE = rf"(?P<word>{'|'.join(_ROLES)})(?:[ _-]?(?:term|word|span|expression)s?)?"
 _POLARITY = rf"(?P<word>{'|'.join(POLARITY_NAMES)})"
+_GRADED = rf"(very|somewhat|strong|slight|mild|weak|extreme)(ly)?{_JOINT}{_POLARITY}"
 
 
 @dataclass(frozen=True)
@@ -31,11 +34,12 @@ class Tags:
 
 def read_tag(tag: str, control: str = "") -> Tags:
     """A tag may join several, as `aspect-FOOD-negative` does. Its `control` may say what it is."""
-    if re.search("categor", control, re.IGNORECASE):
-        return Tags(categories=(tag.strip(),))
     role, rest = _take(_ROLE, tag.strip())
+    if rest and re.search("categor", control, re.IGNORECASE):
+        return Tags(categories=(tag.strip(),))
     tags = Tags(role and _ROLES[role.lower()])
-    if rest and re.search("polarit|sentiment", control, re.IGNORECASE):
+    is_graded = re.fullmatch(_GRADED, rest, re.IGNORECASE)
+    if is_graded or (rest and re.search("polarit|sentiment", control, re.IGNORECASE)):
         return replace(tags, polarities=(spell_polarity(rest),))
     polarity, rest = _take(_POLARITY, rest)
     return tags + Tags(

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from absa_jax.metrics import identify
+from absa_jax.metrics import identify, keyed
 from absa_jax.schema import TERM_PARTS, Opinion, Parts, Record, Span, Term
 
 KINDS = {
@@ -27,10 +27,7 @@ class Mistake(NamedTuple):
 
 def find_mistakes(gold: Record, predicted: Record, parts: Parts) -> Iterator[Mistake]:
     """Each opinion that is on one side only is in exactly one mistake."""
-    parts = gold.labelled(parts)
-    wanted, given = (
-        {identify(one, parts): one for one in record.opinions} for record in (gold, predicted)
-    )
+    wanted, given = keyed(gold, predicted, parts)
     missing = {key: one for key, one in wanted.items() if key not in given}
     extra = {key: one for key, one in given.items() if key not in wanted}
     near = [
@@ -48,6 +45,7 @@ def find_mistakes(gold: Record, predicted: Record, parts: Parts) -> Iterator[Mis
 
 
 def _kind(gold: Opinion, predicted: Opinion, parts: Parts) -> str | None:
+    parts = tuple(part for part in parts if gold.has(part) and predicted.has(part))
     wrong = {part for part in parts if identify(gold, [part]) != identify(predicted, [part])}
     if wrong.isdisjoint(TERM_PARTS):
         return "category" if "category" in wrong else "polarity"

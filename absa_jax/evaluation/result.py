@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from absa_jax import metrics
+from absa_jax import data, metrics
 from absa_jax.errors import DataError
 from absa_jax.evaluation import significance
 from absa_jax.evaluation.mistakes import Mistake, find_mistakes
@@ -20,6 +20,10 @@ class Evaluation:
     task: TaskName
     gold: Sequence[Record] = field(repr=False)
     predicted: Sequence[Record] = field(repr=False)
+
+    def __post_init__(self) -> None:
+        if "polarity" in self.parts:
+            data.require_same_polarities(self.gold, self.predicted)
 
     def __repr__(self) -> str:
         low, high = (100 * end for end in self.interval)

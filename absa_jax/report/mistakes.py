@@ -32,7 +32,9 @@ def _sureness(mistake: Mistake) -> float:
 
 def _differs(mistake: Mistake, part: str) -> bool:
     gold, predicted = mistake.gold, mistake.predicted
-    return bool(gold and predicted and identify(gold, [part]) != identify(predicted, [part]))
+    if gold is None or predicted is None or not gold.has(part):
+        return False
+    return identify(gold, [part]) != identify(predicted, [part])
 
 
 def _excerpt(mistake: Mistake, opinion: Opinion | None) -> Iterator[tuple[str, str]]:

@@ -69,9 +69,10 @@ def read_xlsx(path: Path, name: str, text_column: str | None) -> Iterator[Row]:
     try:
         with path.open("rb") as file:
             book = openpyxl.load_workbook(file, read_only=True, data_only=True)
-            for sheet in book.worksheets:
+            visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+            for sheet in visible:
                 sheet.reset_dimensions()  # Some programs state too few rows.
-            sheets = [sheet for sheet in book.worksheets if any(map(width, sheet.values))]
+            sheets = [sheet for sheet in visible if any(map(width, sheet.values))]
             if len(sheets) > 1:
                 titles = ", ".join(sheet.title for sheet in sheets)
                 raise DataError(f"{name} has the sheets {titles}. Save the one to read by itself.")

@@ -2,6 +2,7 @@
 
 from absa_jax.text.segmenter import (
     MAX_SUBWORDS,
+    PLAIN_RULES,
     TREEBANK_RULES,
     TREEBANK_WORD,
     WORD,
@@ -12,6 +13,7 @@ from absa_jax.text.segmenter import (
 
 __all__ = [
     "MAX_SUBWORDS",
+    "PLAIN_RULES",
     "TREEBANK_RULES",
     "TREEBANK_WORD",
     "WORD",

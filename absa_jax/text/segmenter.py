@@ -51,6 +51,7 @@ class TextRules:
         return word.lower() if self.lowercase else word
 
 
+PLAIN_RULES = TextRules(lowercase=False)
 TREEBANK_RULES = TextRules(lowercase=False, word_pattern=TREEBANK_WORD)
 
 

@@ -47,7 +47,7 @@ def train(
             log.info(f"The run in {out} has already finished.")
             return out / RUN_MODEL
         passages = passages_of(records, model.segmenter, config)
-        sentences = data.count_sentences(passages)
+        sentences = data.count_texts(passages)
         log.info(f"Training {config.encoder.name} on {sentences:,} sentences, in {out}.")
         if domain is None and hosts.is_first():
             data.write_records(dev, out / RUN_DEV)

@@ -5,7 +5,6 @@ import os
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import get_args
 from unittest import mock
 
 import jax
@@ -22,7 +21,7 @@ from absa_jax.model import Model
 from absa_jax.precision import choose_precision
 from absa_jax.schema import Record
 
-_BASE_SENTENCES = 400
+_BASE_SENTENCES = 400 if len(devices.fastest_precisions()) > 1 else 200
 _SINGLE_SENTENCES = 40
 _GENERATED_SENTENCES = 64
 _LIMIT = "The limit in float32"
@@ -40,7 +39,8 @@ def measure(folders: Sequence[Path], rounds: int) -> Iterator[Result]:
 class _Contest:
     def __init__(self, model: Model, parse_cache: Path, rounds: int) -> None:
         self._model, self._parse_cache, self._rounds = model, parse_cache, rounds
-        self._ours = {f"absa-jax {p}": Analyzer(model, p) for p in get_args(Precision)}
+        precisions: set[Precision] = {"int8", *devices.fastest_precisions()}
+        self._ours = {f"absa-jax {p}": Analyzer(model, p) for p in sorted(precisions)}
         self._auto = f"absa-jax {choose_precision('auto', model.dev_scores)}"
         self._title = f"{model.config.task} on {model.config.encoder.name}; auto is {self._auto}"
         # A small encoder or an accelerator gets more, so that a turn lasts about as long.
@@ -54,7 +54,7 @@ class _Contest:
         long = workloads.long_sentences(self._file[: len(self._file) // 2])
         yield self._many("Long sentences", long, peers, is_judged=False)
         yield self._one_at_a_time(peers)
-        if self._model.config.task == "quad":
+        if self._model.config.task != "polarity":
             yield self._against_generating()
 
     def _many(

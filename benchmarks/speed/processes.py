@@ -70,7 +70,7 @@ def _first_answer(folder: Path, config: Config, rounds: int, is_judged: bool) ->
 
 
 def _growth(folder: Path, config: Config) -> Result:
-    count = 800 if config.task == "quad" else 400
+    count = 200 if config.task == "polarity" else 400
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "texts.json")
         path.write_text(
@@ -92,7 +92,7 @@ def _growth(folder: Path, config: Config) -> Result:
 
 
 def _training_memory(config: Config) -> Result:
-    task, encoder = config.task, config.encoder.name
+    task, encoder = "quad" if config.links_terms else config.task, config.encoder.name
     with tempfile.TemporaryDirectory() as scratch:
         peak = _with_peak(_TRAIN, *_training(task, encoder, Path(scratch, "run")))[-1]
     check = Check("GB", peak / _GIGABYTE, under=4)

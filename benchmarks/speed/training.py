@@ -38,7 +38,7 @@ def measure(folders: Sequence[Path], rounds: int) -> Iterator[Result]:
     records = data.load_benchmark("quad", "restaurant", "train")
     configs = [load_model(folder).config for folder in folders]
     steps = 6 if devices.is_cpu() else 100
-    for name in dict.fromkeys(config.encoder.name for config in configs if config.task == "quad"):
+    for name in dict.fromkeys(config.encoder.name for config in configs if config.links_terms):
         config = Config().updated({"encoder.name": name, "train.epochs": 1000})
         whole, rank = config.updated({"train.adapter_rank": 0}), config.train.adapter_rank
         ours = {_OURS: _stepper(config, records), _WHOLE: _stepper(whole, records)}

@@ -10,6 +10,7 @@ _JOINED = 5
 
 def sentences(task: TaskName, count: int) -> list[Record]:
     """Restaurant sentences and then laptop ones, test first, without their answers."""
+    task = task if task == "polarity" else "quad"
     records = [
         record
         for domain in ("restaurant", "laptop")

@@ -1,0 +1,70 @@
+"""The models inside the package. They download their encoders."""
+
+import json
+
+import pytest
+from helpers import ROOT, absa_here
+
+import absa_jax
+from absa_jax.bundle import load_model
+from absa_jax.data import read_records
+from absa_jax.data.overlap import fingerprint
+from absa_jax.folders import SHIPPED, shipped_names
+from absa_jax.recipe import choose_recipe
+from absa_jax.training.start import initial_model
+
+CASES = {
+    "Lovely garden.  Grumpy porter.": [("garden", "positive"), ("porter", "negative")],
+    "Great tea\r\n\r\nThe scone was dry\n": [("tea", "positive"), ("scone", "negative")],
+    "👍👍 THE ZOOM IS EXCELLENT!!": [("ZOOM", "positive")],
+    "The pillow wasn\u2019t comfortable.": [("pillow", "negative")],
+    "The plot and characters were wonderful.": [("plot", "positive"), ("characters", "positive")],
+    "Way too expensive.": [(None, "negative")],
+    "We took the bus on Monday.": [],
+    "": [],
+    "We took the bus on Monday. " * 150 + "The towels were dirty.": [("towels", "negative")],
+}
+
+
+@pytest.fixture(scope="module")
+def fast():
+    return absa_jax.load("general-fast")
+
+
+def test_real_text_gets_its_opinions_with_offsets_into_it(fast):
+    for (text, expected), answer in zip(CASES.items(), fast.pipe(CASES), strict=True):
+        aspects = [(o.aspect and text[o.aspect.start : o.aspect.end], o) for o in answer.opinions]
+        assert [(aspect, one.polarity) for aspect, one in aspects] == expected
+
+
+def test_a_warm_start_takes_the_whole_recipe_and_rebuilds_the_label_layer():
+    init = load_model("general-fast")
+    config = choose_recipe(None, None, None, None, init=init.config)
+    cold = choose_recipe(ROOT / "configs/quad-fast.toml", None, None, None)
+    assert (config.task, config.train) == (cold.task, cold.train)
+    labels = read_records(ROOT / "absa_jax/examples/labels.csv")
+    model = initial_model(config, labels, init)
+    assert model.params["head"]["terms"] is init.params["head"]["terms"]
+    assert "battery" in model.task.vocabulary()["categories"]
+
+
+def test_they_are_small_and_each_has_a_card_and_a_pinned_encoder():
+    assert sum(path.stat().st_size for path in SHIPPED.rglob("*")) < 40e6
+    assert "general" in shipped_names()
+    for name in shipped_names():
+        assert f"# {name}\n" in (SHIPPED / name / "README.md").read_text()
+        source = json.loads((SHIPPED / name / "model.json").read_text())["source"]
+        assert len(source["revision"]) == 40
+    assert "Did you mean 'general'" in absa_here("predict", "Hi", "--model=genral").stderr
+
+
+def test_no_scored_sentence_is_in_their_labelled_text(data_dir, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "recipes")
+    import corpus
+
+    scored = {fingerprint(record.text) for record in corpus.scored()}
+    raw = {fingerprint(record.text) for record in corpus.read("aste-rest14", "train")}
+    assert raw & scored, "Without the filter, some would be."
+    for train, _ in (corpus.triples(), corpus.left_out_triples(), corpus.polarities()):
+        assert len(train) > 1000
+        assert scored.isdisjoint(fingerprint(record.text) for record in train)
