@@ -17,6 +17,8 @@ from absa_jax.allocator import keep_freed_memory
 from absa_jax.cli.compilation_cache import keep_compiled_programs
 
 _FAST = Path(__file__).parent.parent / "configs/quad-fast.toml"
+_WHOLE_RUN = {"train.epochs": "auto"}
+"""A stage of a shipped model stores its own few epochs."""
 
 
 def main() -> None:
@@ -32,7 +34,7 @@ def main() -> None:
     start = "warm" if options.init else "cold"
     for size in options.sentences:
         out = options.out / f"{start}-{size}"
-        absa_jax.train(labels[:size], out=out, init=options.init, config=_FAST)
+        absa_jax.train(labels[:size], out=out, init=options.init, config=_FAST, settings=_WHOLE_RUN)
         test = corpus.read(corpus.LEFT_OUT_DOMAIN, "test")
         result = absa_jax.evaluate(absa_jax.load(out, "float32"), test)
         print(f"{start}, {size} sentences: {result}", flush=True)

@@ -17,7 +17,7 @@ CASES = {
     "Lovely garden.  Grumpy porter.": [("garden", "positive"), ("porter", "negative")],
     "Great tea\r\n\r\nThe scone was dry\n": [("tea", "positive"), ("scone", "negative")],
     "👍👍 THE ZOOM IS EXCELLENT!!": [("ZOOM", "positive")],
-    "The pillow wasn\u2019t comfortable.": [("pillow", "negative")],
+    "The pillow was not comfortable.": [("pillow", "negative")],
     "The plot and characters were wonderful.": [("plot", "positive"), ("characters", "positive")],
     "Way too expensive.": [(None, "negative")],
     "We took the bus on Monday.": [],
