@@ -89,7 +89,8 @@ class Analyzer:
         is_part = task != "polarity" and set(TASK_PARTS[task]) <= set(TASK_PARTS[own])
         if task != own and not is_part:
             raise ConfigError(f"This model was trained for {own}, not {task}. Drop --task.")
-        return task, data.keep_parts(data.labels_for(task, records), self.model.task.parts)
+        parts = tuple(part for part in TASK_PARTS[task] if part in self.model.task.parts)
+        return task, data.keep_parts(data.labels_for(task, records), parts)
 
     def explain(
         self, text: str, aspects: Aspects, parses: Parses | None = None

@@ -252,10 +252,10 @@ def test_init_keeps_the_whole_head_and_adds_rows_for_new_names(run):
     config = old.config.updated({"dpgcn.dropout": 0.2})
     assert initial_model(config, RECORDS, old).params["head"] is old.params["head"]
 
-    model = initial_model(config, [hot_soup("new", "JJ")], old)
+    soup = hot_soup("new", "JJ")
+    labelled = [replace(soup.opinions[0], polarity=name) for name in POLARITIES]
+    model = initial_model(config, [replace(soup, opinions=labelled)], old)
     assert model.task.vocabulary()["relations"] == [*old.task.vocabulary()["relations"], "new"]
-    assert model.task.vocabulary()["polarities"] == ["positive"]
-    model = initial_model(config, [*RECORDS, hot_soup("new", "JJ")], old)
     assert Analyzer(model)(SENTENCE, "soup").opinions[0].probabilities == pytest.approx(
         Analyzer(old, "float32")(SENTENCE, "soup").opinions[0].probabilities, abs=1e-5
     )

@@ -51,6 +51,7 @@ def test_a_model_is_scored_on_the_parts_that_it_gives_and_no_others(tiny_run):
     gold = data.load_benchmark("quad", "demo", "dev")
     whole, triples = (absa_jax.evaluate(tiny_run, gold, task) for task in (None, "triple"))
     assert 0 < whole.score <= triples.score
+    assert not any(one.category for record in triples.gold for one in record.opinions)
     assert whole.interval.low < whole.score < whole.interval.high
     with pytest.raises(absa_jax.AbsaError, match="trained for quad"):
         absa_jax.evaluate(tiny_run, gold, "polarity")
