@@ -31,8 +31,6 @@ def fastest_precisions() -> list[Precision]:
     order: list[Precision] = ["int8", "bfloat16"]
     if jax.__version_info__ < (0, 12):  # Its int8 kernel is slower than its bfloat16 one.
         order.reverse()
-    elif processor.has("avx2") and not processor.multiplies("int8"):
-        return ["int8", "float32"]  # A quarter faster, even with no instructions of its own.
     return [*filter(processor.multiplies, order), "float32"]
 
 

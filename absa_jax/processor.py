@@ -10,12 +10,8 @@ _INSTRUCTIONS = {
 
 
 def multiplies(precision: str) -> bool:
-    """Whether it has instructions for `precision`."""
-    return any(map(has, _INSTRUCTIONS[precision]))
-
-
-def has(instructions: str) -> bool:
-    return instructions in describe("flags").split()
+    """Whether it has instructions for `precision`. Without them, float32 is as fast or faster."""
+    return not _INSTRUCTIONS[precision].isdisjoint(describe("flags").split())
 
 
 @functools.cache

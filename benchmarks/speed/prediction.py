@@ -13,7 +13,7 @@ import workloads
 from measuring import Check, Job, Result, median_seconds, rates, warmed
 from peers import Peer, encoder_peers, generator_peer
 
-from absa_jax import devices, processor
+from absa_jax import devices
 from absa_jax.analyzer import Analyzer
 from absa_jax.bundle import load_model
 from absa_jax.config import Precision
@@ -21,8 +21,7 @@ from absa_jax.model import Model
 from absa_jax.precision import choose_precision
 from absa_jax.schema import Record
 
-_IS_NARROW = not devices.is_cpu() or any(map(processor.multiplies, ("int8", "bfloat16")))
-_BASE_SENTENCES = 400 if _IS_NARROW else 200
+_BASE_SENTENCES = 400 if len(devices.fastest_precisions()) > 1 else 200
 _SINGLE_SENTENCES = 40
 _GENERATED_SENTENCES = 64
 _LIMIT = "The limit in float32"
@@ -85,11 +84,12 @@ class _Contest:
         return forgetful
 
     def _compare(self, found: dict[str, float]) -> Iterator[Check]:
-        auto, margin = found[self._auto], 2 if _IS_NARROW else 1.5
+        is_narrow = len(devices.fastest_precisions()) > 1
+        auto, margin = found[self._auto], 2 if is_narrow else 1.5
         share = found["absa-jax float32"] / found[_LIMIT]
         yield Check("float32 over the limit", share, 0.85 if devices.is_cpu() else None)
         yield Check("auto over PyTorch's best", auto / _pytorch(found), margin)
-        for precision, target in (("float32", margin), ("int8", 1.25 if _IS_NARROW else None)):
+        for precision, target in (("float32", margin), ("int8", 1.25 if is_narrow else None)):
             if (peer := f"ONNX Runtime {precision}") in found:
                 yield Check(f"auto over {peer}", auto / found[peer], target)
 
