@@ -8,7 +8,7 @@ from absa_jax.batching import bucket
 
 TOKENS_PER_CALL = 1024
 """For a processor: more would not fit its cache."""
-_SHARED_LENGTHS = (64, 128, 192, 256)
+_SHARED_LENGTHS: tuple[int, ...] = (64, 128, 192, 256)
 """Those in which attention is `encoders.repeatable`. A longer sentence has its row to itself."""
 _ATTENTION_DOUBLES_AT = 500
 """The length of row at which attention costs about as much as all the rest."""
@@ -20,23 +20,31 @@ class Call(NamedTuple):
     length: int
 
 
-def plan_calls(lengths: Sequence[int], tokens_per_call: int, devices: int) -> Iterator[Call]:
+def plan_calls(
+    lengths: Sequence[int], tokens_per_call: int, devices: int, pads: bool = False
+) -> Iterator[Call]:
     """Prediction's calls, which hold each sentence once, with as many rows for each device.
 
     A call is full-sized, or a quarter of that, or has one row a device. A lone sentence gets
-    the shortest row that holds it.
+    the shortest row that holds it. `pads` is for an accelerator, where empty rows cost less than
+    more calls or more shapes.
     """
+    choices, sizes = _SHARED_LENGTHS, [tokens_per_call, tokens_per_call // 4, 0]
+    if len(lengths) == 1:
+        choices, sizes = (), [0]
+    elif pads:
+        choices, sizes = choices[-1:], sizes[:-1]
     by_length: dict[int, list[list[int]]] = {}
-    for length, row in fill_rows(lengths, _SHARED_LENGTHS if len(lengths) > 1 else ()):
+    for length, row in fill_rows(lengths, choices):
         by_length.setdefault(length, []).append(row)
     for length, rows in by_length.items():
-        for tokens in (tokens_per_call, tokens_per_call // 4, 0):
+        for tokens in sizes:
             size = devices * max(tokens // length, 1)
             while len(rows) >= size:
                 yield Call(rows[:size], length)
                 del rows[:size]
         if rows:
-            yield Call([*rows, *([] for _ in range(devices - len(rows)))], length)
+            yield Call([*rows, *([] for _ in range(size - len(rows)))], length)
 
 
 def fill_rows(lengths: Sequence[int], choices: Sequence[int]) -> Iterator[tuple[int, list[int]]]:

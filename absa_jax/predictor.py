@@ -88,7 +88,8 @@ class Predictor:
         lengths = [len(example.tokens) for example in examples]
         starts: dict[int, int] = {}
         batches, offset = [], 0
-        for call in plan_calls(lengths, self._tokens_per_call, self._placement.count):
+        pads = not devices.is_cpu()
+        for call in plan_calls(lengths, self._tokens_per_call, self._placement.count, pads):
             rows, local_starts = batching.pack(examples, call.rows, call.length)
             batches.append(rows)
             starts |= {index: offset + start for index, start in local_starts.items()}

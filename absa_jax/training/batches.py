@@ -42,7 +42,8 @@ class Batches:
     with little padding. Sentences too long for an ordinary row get steps of their own.
 
     A step is cut into `count_passes(its tokens)` batches, whose rows and slots are padded to
-    `round_up(their number)`. Neither changes which sentences a step has.
+    `round_up(their number)`. With `one_group`, the head sees all sentences at the largest size,
+    which suits an accelerator. None of these changes which sentences a step has.
     """
 
     def __init__(
@@ -52,11 +53,13 @@ class Batches:
         seed: int,
         count_passes: Callable[[int], int] = lambda tokens: 1,
         round_up: Callable[[int], int] = lambda count: count,
+        one_group: bool = False,
     ) -> None:
         self._examples = examples
         self._seed = seed
         self._count_passes = count_passes
         self._round_up = round_up
+        self._one_group = one_group
         self._lengths = np.array([len(example.tokens) for example in examples])
         # Examples trade places only if they fit the same place in a row and in a group.
         self._buckets = np.array([batching.bucket(example.size) for example in examples])
@@ -99,6 +102,8 @@ class Batches:
             int(max(some[rank] for some in sizes if rank < len(some)))
             for rank in range(max(map(len, sizes)))
         )
+        if self._one_group:
+            slots = Counter({max(slots): slots.total()})
         return [_Step(step, length, tuple(slots.items())) for step in cut]
 
     def _shuffle(self, epoch: int) -> tuple[np.ndarray, np.ndarray]:

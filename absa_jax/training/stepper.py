@@ -32,6 +32,7 @@ class Stepper:
             model.config.seed,
             count_passes=lambda total: count_passes(config, total, tokens),
             round_up=placement.round_up,
+            one_group=not devices.is_cpu(),
         )
         self.steps_per_epoch = self._batches.steps_per_epoch
         self.epochs = count_epochs(config, self.steps_per_epoch)
