@@ -13,6 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import corpus
+from nouns import with_other_nouns
 
 from absa_jax import data
 from absa_jax.allocator import keep_freed_memory
@@ -26,14 +27,15 @@ from absa_jax.folders import RUN_MODEL
 from absa_jax.schema import Record, TaskName
 
 _FAST = Config().with_file(Path(__file__).parent.parent / "configs/quad-fast.toml")
+_TEACHER = Config().updated({"train.batch_size": 32, "train.epochs": 30})
 _TEACHERS = {
-    "roberta": Config(),
-    "flan-t5": Config().updated({"encoder.name": "google/flan-t5-base"}),
-    "minilm": _FAST,
+    "roberta": _TEACHER,
+    "flan-t5": _TEACHER.updated({"encoder.name": "google/flan-t5-base"}),
 }
 _GENERAL = Config("triple").updated({"encoder.casing": "lower"})
 _GENERAL_FAST = _FAST.updated({"task": "triple", "encoder.casing": "lower"})
-_SENTENCES = {"quad": 24_000, "triple": 16_000}
+_DOMAINS = ("restaurant", "laptop", "electronics", "hotel")
+_SENTENCES = 36_000
 _FAST_PASSES = 2
 _LARGE_SET = {"train.batch_size": 32, "train.masking": 0.08}
 _POLARITY = {
@@ -41,7 +43,7 @@ _POLARITY = {
     "train.adversarial": 0,
     "train.auto_rate_scale": 1.0,
     "train.batch_size": 32,
-    "train.epochs": 2,
+    "train.epochs": 4,
 }
 
 
@@ -57,9 +59,8 @@ class Builder:
         if domain == "general":
             return self._general(is_fast)
         train, dev = corpus.quads(domain)
-        own = [data.load_benchmark("quad", domain, split) for split in ("train", "dev")]
         teachers = [
-            self._train(f"{domain}-teacher-{encoder}", recipe, *own, domain=domain)
+            self._train(f"{domain}-teacher-{encoder}", recipe, train, dev, domain)
             for encoder, recipe in _TEACHERS.items()
         ]
         labelled = self._label(domain, [domain], teachers, train, dev, "quad")
@@ -68,7 +69,7 @@ class Builder:
 
     def _general(self, is_fast: bool) -> Path:
         """The last stage adds the domain that was left out, among as much again of the others."""
-        (train, dev), (new, new_dev) = corpus.triples(), corpus.left_out_triples()
+        (train, dev), (new, new_dev) = self._triples(), corpus.left_out_triples()
         first = self._left_out_fast() if is_fast else self._left_out()
         recipe = _GENERAL_FAST if is_fast else _GENERAL
         last = recipe.updated(_LARGE_SET | {"train.epochs": 1, "train.auto_rate_scale": 0.5})
@@ -79,13 +80,16 @@ class Builder:
     def _left_out(self) -> Path:
         """It never sees one domain, so that it shows how new domains fare."""
         recipe = _GENERAL.updated(_LARGE_SET | {"train.epochs": 3})
-        return self._train("general-left-out", recipe, *corpus.triples())
+        return self._train("general-left-out", recipe, *self._triples())
+
+    def _triples(self) -> corpus.Split:
+        train, dev = corpus.triples()
+        return train + with_other_nouns(train, corpus.reviews(self._reviews, *_DOMAINS)), dev
 
     def _left_out_fast(self) -> Path:
-        train, dev = corpus.triples()
-        domains = ["restaurant", "laptop", "electronics", "hotel"]
-        labelled = self._label("general", domains, [self._left_out()], train, dev, "triple")
-        recipe = _GENERAL_FAST.updated({"train.epochs": 1})
+        train, dev = self._triples()
+        labelled = self._label("general", _DOMAINS, [self._left_out()], train, dev, "triple")
+        recipe = _GENERAL_FAST.updated({"train.epochs": 2, "train.batch_size": 32})
         return train_student(recipe, labelled, train, dev, self._runs / "general-fast-left-out")
 
     def _train(
@@ -113,7 +117,7 @@ class Builder:
         path = self._runs / f"{name}-model-labelled.jsonl"
         if not path.exists():
             reviews = corpus.reviews(self._reviews, *domains)
-            pool = pool_sentences(reviews, [*corpus.scored(), *dev], train, _SENTENCES[task])
+            pool = pool_sentences(reviews, [*corpus.scored(), *dev], train, _SENTENCES)
             data.write_records(label(pool, teachers, dev, task), path)
         return data.read_records(path)
 

@@ -1,4 +1,4 @@
-"""Prints the test figures of a parser's card, in float32.
+"""Prints the test figures of a model's card, in float32.
 
 python recipes/score.py MODEL [SET ...]
 """
@@ -44,7 +44,9 @@ def main() -> None:
     model = absa_jax.load(sys.argv[1], "float32")
     for name in sys.argv[2:] or ("acos-restaurant", "acos-laptop", corpus.LEFT_OUT_DOMAIN):
         result = absa_jax.evaluate(model, corpus.read(name, "test"))
-        print(f"{name}: {result}, calibration error {result.to_dict()['calibration_error']:.3f}")
+        print(f"{name}: {result}")
+        if error := result.to_dict().get("calibration_error"):
+            print(f"Calibration error: {error:.3f}")
         if name == "acos-restaurant":
             score_raw_text(model, result)
 

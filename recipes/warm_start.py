@@ -1,8 +1,8 @@
 """Quad F1 on a new domain by the number of labelled sentences. Repeat the command to resume.
 
-python recipes/warm_start.py OUT [--init MODEL] [--sentences N ...]
+python recipes/warm_start.py OUT [--config RECIPE] [--init MODEL] [--sentences N ...]
 
-MODEL must not have seen MEMD Books. Without one, the run starts cold with the fast recipe.
+MODEL must not have seen MEMD Books. Without one, the run starts cold.
 """
 
 import argparse
@@ -15,15 +15,13 @@ import jax
 import absa_jax
 from absa_jax.allocator import keep_freed_memory
 from absa_jax.cli.compilation_cache import keep_compiled_programs
-
-_FAST = Path(__file__).parent.parent / "configs/quad-fast.toml"
-_WHOLE_RUN = {"train.epochs": "auto"}
-"""A stage of a shipped model stores its own few epochs."""
+from absa_jax.config import Config
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path)
+    parser.add_argument("--config", type=Path)
     parser.add_argument("--init", type=Path)
     parser.add_argument("--sentences", type=int, nargs="+", default=[50, 100, 300, 1000])
     options = parser.parse_args()
@@ -31,10 +29,12 @@ def main() -> None:
     keep_compiled_programs()
     labels = corpus.without(corpus.read(corpus.LEFT_OUT_DOMAIN, "train"))
     random.Random(0).shuffle(labels)
+    # A stage of a shipped model stores its own short recipe, so the whole one is spelled out.
+    recipe = Config().with_file(options.config) if options.config else Config()
     start = "warm" if options.init else "cold"
     for size in options.sentences:
         out = options.out / f"{start}-{size}"
-        absa_jax.train(labels[:size], out=out, init=options.init, config=_FAST, settings=_WHOLE_RUN)
+        absa_jax.train(labels[:size], out=out, init=options.init, settings=recipe.settings())
         test = corpus.read(corpus.LEFT_OUT_DOMAIN, "test")
         result = absa_jax.evaluate(absa_jax.load(out, "float32"), test)
         print(f"{start}, {size} sentences: {result}", flush=True)
