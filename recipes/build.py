@@ -27,7 +27,7 @@ from absa_jax.folders import RUN_MODEL
 from absa_jax.schema import Record, TaskName
 
 _FAST = Config().with_file(Path(__file__).parent.parent / "configs/quad-fast.toml")
-_TEACHER = Config().updated({"train.batch_size": 32, "train.epochs": 30})
+_TEACHER = Config().updated({"train.batch_size": 32, "train.auto_epochs": 40})
 _TEACHERS = {
     "roberta": _TEACHER,
     "flan-t5": _TEACHER.updated({"encoder.name": "google/flan-t5-base"}),
