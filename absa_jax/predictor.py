@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import jax
 import numpy as np
-from jaxtyping import Float
 
 from absa_jax import batching, devices, reviews
 from absa_jax.encoders import Rows
@@ -18,10 +17,11 @@ from absa_jax.schema import Record
 from absa_jax.streams import read_ahead
 from absa_jax.task import Example, Features, Params, PyTree
 from absa_jax.threads import Crew
+from absa_jax.vector_table import Table, VectorTables
 
 _CALLS_PER_WINDOW = 16
 _WIDEST_WINDOW = 65_536
-"""Its vectors all pass through the host's memory."""
+"""Its vectors are all in memory at once."""
 _ACCELERATOR_SCALE = 8
 
 
@@ -45,6 +45,7 @@ class Predictor:
         self._scale = 1 if devices.is_cpu() else _ACCELERATOR_SCALE
         self._tokens_per_call = TOKENS_PER_CALL * self._scale
         self._encode = StagedEncoder(model.encoder)
+        self._tables = VectorTables(self._placement)
         self._predict = devices.jit(self._placement.on_each_slice(model.task.predict))
 
     def __call__(self, params: Params, records: Iterable[Record]) -> Iterator[Record]:
@@ -84,7 +85,7 @@ class Predictor:
 
     def _run_encoder(
         self, crew: Crew, params: Params, examples: Sequence[Example]
-    ) -> tuple[Float[np.ndarray, "tokens width"], dict[int, int]]:
+    ) -> tuple[Table, dict[int, int]]:
         lengths = [len(example.tokens) for example in examples]
         starts: dict[int, int] = {}
         batches, offset = [], 0
@@ -95,23 +96,24 @@ class Predictor:
             starts |= {index: offset + start for index, start in local_starts.items()}
             offset += len(call.rows) * call.length
 
-        def encode(rows: Rows) -> np.ndarray:
-            return np.asarray(self._encode(params, self._placement.shard(rows)))
+        def encode(rows: Rows) -> jax.Array:
+            return self._encode(params, self._placement.shard(rows)).block_until_ready()
 
-        return np.concatenate(crew.in_pairs(encode, batches)), starts
+        return self._tables.join(crew.in_pairs(encode, batches)), starts
 
     def _run_head(
         self,
         crew: Crew,
         params: Params,
         examples: Sequence[Example],
-        vectors: Float[np.ndarray, "tokens width"],
+        vectors: Table,
         starts: dict[int, int],
     ) -> list[PyTree]:
         def predict(call: _HeadCall) -> dict[int, PyTree]:
             group = batching.group(examples, call.members, starts, call.slots, call.size)
-            inputs = self._placement.shard((vectors[group.picks], group.sizes, group.inputs))
-            leaves, structure = jax.tree.flatten(self._predict(params, *inputs))
+            picked = self._tables.pick(vectors, group.picks)
+            inputs = self._placement.shard((group.sizes, group.inputs))
+            leaves, structure = jax.tree.flatten(self._predict(params, picked, *inputs))
             arrays = [np.asarray(leaf) for leaf in leaves]
             return {
                 index: jax.tree.unflatten(structure, [array[slot] for array in arrays])

@@ -36,7 +36,7 @@ _GENERAL = Config("triple").updated({"encoder.casing": "lower"})
 _GENERAL_FAST = _FAST.updated({"task": "triple", "encoder.casing": "lower"})
 _DOMAINS = ("restaurant", "laptop", "electronics", "hotel")
 _SENTENCES = 36_000
-_FAST_PASSES = 2
+_PASSES, _FAST_PASSES = 2, 3
 _LARGE_SET = {"train.batch_size": 32, "train.masking": 0.08}
 _POLARITY = {
     "train.adapter_rank": 16,
@@ -64,7 +64,7 @@ class Builder:
             for encoder, recipe in _TEACHERS.items()
         ]
         labelled = self._label(domain, [domain], teachers, train, dev, "quad")
-        recipe, passes = (_FAST, _FAST_PASSES) if is_fast else (Config(), 1)
+        recipe, passes = (_FAST, _FAST_PASSES) if is_fast else (Config(), _PASSES)
         return train_student(recipe, labelled, train, dev, self._runs / name, passes, domain)
 
     def _general(self, is_fast: bool) -> Path:
