@@ -124,7 +124,7 @@ class Config:
         return {key: value for key, value in self.settings().items() if key.startswith(own)}
 
     @classmethod
-    def default(cls, task: TaskName) -> "Config":
+    def default(cls, task: TaskName) -> Config:
         """The default recipe of `task`."""
         if task != "polarity":
             return cls(task)
@@ -146,7 +146,7 @@ class Config:
         """Every value under its dotted key, such as `train.epochs`."""
         return _flatten(asdict(self))
 
-    def updated(self, settings: Mapping[str, Any], source: str = "settings") -> "Config":
+    def updated(self, settings: Mapping[str, Any], source: str = "settings") -> Config:
         """A copy with `settings`, nested or dotted, applied. Errors name `source`."""
         known, tables = self.settings(), asdict(self)
         for key, value in _flatten(settings).items():
@@ -161,11 +161,11 @@ class Config:
         except ValidationError as error:
             raise ConfigError(f"{source}: {describe(error)}.") from None
 
-    def with_file(self, path: Path) -> "Config":
+    def with_file(self, path: Path) -> Config:
         """A copy with a TOML file applied."""
         return self.updated(read_toml(path), str(path))
 
-    def with_assignments(self, assignments: Iterable[str]) -> "Config":
+    def with_assignments(self, assignments: Iterable[str]) -> Config:
         """A copy with `key=value` strings applied."""
         settings = {}
         for assignment in assignments:

@@ -29,8 +29,6 @@ def fastest_precisions() -> list[Precision]:
         is_before_ampere = generation.isdecimal() and int(generation) < 8
         return ["float32"] if is_before_ampere else ["bfloat16", "float32"]
     order: list[Precision] = ["int8", "bfloat16"]
-    if jax.__version_info__ < (0, 12):  # Its int8 kernel is slower than its bfloat16 one.
-        order.reverse()
     return [*filter(processor.multiplies, order), "float32"]
 
 

@@ -87,7 +87,7 @@ def check(folder: Path, identity: dict[str, Any]) -> None:
         return
     try:
         stored = json.loads((folder / RUN_IDENTITY).read_bytes())["identity"]
-    except (OSError, ValueError, KeyError):
+    except OSError, ValueError, KeyError:
         raise TrainingError(
             f"{folder} is in use and is not a run's folder. Give --out a new or empty folder."
         ) from None

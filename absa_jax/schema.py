@@ -51,7 +51,7 @@ class Span:
         start, end = self.start or 0, self.end or 0
         return [at for at, word in enumerate(words) if word[0] < end and start < word[1]]
 
-    def overlaps(self, other: "Span") -> bool:
+    def overlaps(self, other: Span) -> bool:
         return (self.start or 0) < (other.end or 0) and (other.start or 0) < (self.end or 0)
 
     def to_dict(self) -> dict[str, Any]:

@@ -1,14 +1,11 @@
 """Cuts a lazy stream into windows that can be worked on together."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
 
 from absa_jax.errors import DataError
 
-T = TypeVar("T")
 
-
-def read_ahead(items: Iterable[T], weigh: Callable[[T], int], limit: int) -> Iterator[list[T]]:
+def read_ahead[T](items: Iterable[T], weigh: Callable[[T], int], limit: int) -> Iterator[list[T]]:
     """Windows that each weigh about `limit`. A bad item fails only after those before it."""
     window, weight = [], 0
     try:

@@ -1,17 +1,14 @@
 """The two consoles. Results go to stdout and progress to stderr; neither reads text as markup."""
 
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
 
 from rich.console import Console
 
 stdout = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
 stderr = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr=True)
 
-T = TypeVar("T")
 
-
-def track(items: Iterable[T], description: str, total: int, done: int = 0) -> Iterator[T]:
+def track[T](items: Iterable[T], description: str, total: int, done: int = 0) -> Iterator[T]:
     """`items`, under a progress bar if stderr is a terminal."""
     from rich import progress  # Slow to import, and most commands show none.
 

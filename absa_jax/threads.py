@@ -3,12 +3,9 @@
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future
-from typing import Self, TypeVar
+from typing import Self
 
 from absa_jax.errors import DataError
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
 class Crew:
@@ -26,7 +23,7 @@ class Crew:
     def __exit__(self, *_: object) -> None:
         self._dismissed.set()
 
-    def overlapped(self, work: Callable[[T], R], items: Iterable[T]) -> Iterator[tuple[T, R]]:
+    def overlapped[T, R](self, work: Callable[[T], R], items: Iterable[T]) -> Iterator[tuple[T, R]]:
         """Each item with its `work`, which is done while the caller handles the one before.
 
         `items` is read in the caller's thread. A bad item fails only after those before it.
@@ -42,7 +39,7 @@ class Crew:
             raise
         yield from ((item, result.result()) for item, result in running)
 
-    def in_pairs(self, run: Callable[[T], R], calls: Sequence[T]) -> list[R]:
+    def in_pairs[T, R](self, run: Callable[[T], R], calls: Sequence[T]) -> list[R]:
         """`map`, two at a time: one call's small steps leave cores idle for another."""
         results: dict[int, R] = {}
 
@@ -60,7 +57,7 @@ class Crew:
         return [results[index] for index in range(len(calls))]
 
 
-def _start(work: Callable[[T], R], argument: T) -> Future[R]:
+def _start[T, R](work: Callable[[T], R], argument: T) -> Future[R]:
     result: Future[R] = Future()
 
     def run() -> None:

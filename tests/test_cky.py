@@ -133,7 +133,7 @@ def test_hamming_counts_differently_labelled_spans():
     labels, _ = setting(rules)
     ones, others = zip(*itertools.product(all_trees(rules, 4)[::17], repeat=2), strict=True)
     found = hamming(stack(labels, ones), stack(labels, others))
-    assert found.tolist() == list(map(distance, ones, others))
+    assert found.tolist() == list(map(distance, ones, others, strict=True))
 
 
 def test_long_sentences_give_well_formed_trees_whatever_the_padding():

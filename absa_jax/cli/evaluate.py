@@ -132,12 +132,12 @@ def evaluate(
 
 
 def _ask(
-    analyzer: "Analyzer",
+    analyzer: Analyzer,
     records: list[Record],
     task: TaskName,
     parses: Path | None,
     is_scored: bool,
-) -> "Evaluation":
+) -> Evaluation:
     from absa_jax import hosts
     from absa_jax.evaluation import Evaluation
 
@@ -152,7 +152,7 @@ def _ask(
 
 def _score_file(
     records: list[Record], path: Path, columns: data.Columns, task: TaskName | None
-) -> "Evaluation":
+) -> Evaluation:
     from absa_jax.evaluation import Evaluation
 
     try:
@@ -173,7 +173,7 @@ def _score_file(
 
 
 def _own_split(
-    model: "Model", folder: Path, split: Split, data_dir: Path | None
+    model: Model, folder: Path, split: Split, data_dir: Path | None
 ) -> tuple[list[Record], str]:
     """A split of the data that the model was trained on, and its name."""
     task, share = model.config.task, model.config.train.dev_share

@@ -122,7 +122,7 @@ def predict(
 
 
 def _write_explanation(
-    analyzer: "Analyzer", text: str, aspects: list[str], parses: Treebank | None, path: Path
+    analyzer: Analyzer, text: str, aspects: list[str], parses: Treebank | None, path: Path
 ) -> None:
     from absa_jax.report import render_explanations  # Jinja2 would slow every other call.
 

@@ -38,14 +38,14 @@ def opening(path: Path, text_column: str | None) -> Iterator[ReviewFile]:
         yield ReviewFile(copy, text_column, "The input")
 
 
-def print_records(reviews: ReviewFile, analyzer: "Analyzer", aspects: list[str] | None) -> None:
+def print_records(reviews: ReviewFile, analyzer: Analyzer, aspects: list[str] | None) -> None:
     for entry in _entries(reviews, analyzer, aspects, skip=0, shows_bar=not sys.stdout.isatty()):
         print_json(entry)
 
 
 def write_file(
     reviews: ReviewFile,
-    analyzer: "Analyzer",
+    analyzer: Analyzer,
     aspects: list[str] | None,
     output: Path,
     model_folder: Path,
@@ -67,7 +67,7 @@ def write_file(
 
 
 def _entries(
-    reviews: ReviewFile, analyzer: "Analyzer", aspects: list[str] | None, skip: int, shows_bar: bool
+    reviews: ReviewFile, analyzer: Analyzer, aspects: list[str] | None, skip: int, shows_bar: bool
 ) -> Iterator[dict[str, Any]]:
     asked, carried = itertools.tee(itertools.islice(reviews, skip, None))
     answers = analyzer.pipe((review.record for review in asked), aspects)

@@ -17,7 +17,7 @@ _SIGNIFICANT = 0.05
 
 
 def print_scores(
-    result: "Evaluation", title: str, rival: "tuple[str, Evaluation] | None", as_json: bool
+    result: Evaluation, title: str, rival: tuple[str, Evaluation] | None, as_json: bool
 ) -> None:
     comparison = result.against(rival[1]) if rival else None
     if as_json:
@@ -35,7 +35,7 @@ def print_scores(
         )
 
 
-def _print_tables(result: "Evaluation", title: str) -> None:
+def _print_tables(result: Evaluation, title: str) -> None:
     scores = result.scores
     if isinstance(scores, metrics.PolarityScores):
         stdout.print(f"{title}: {scores.aspects:,} aspects")

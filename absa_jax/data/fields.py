@@ -55,7 +55,7 @@ def split_at_hashes(line: str, fields: int) -> tuple[str, list[Any]]:
     start, end = separators[-1].span()
     try:
         labels = ast.literal_eval(line[end:].strip())
-    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+    except SyntaxError, ValueError, TypeError, RecursionError, MemoryError:
         labels = None
     if not isinstance(labels, list):
         raise ValueError("what follows '####' is not a complete list")

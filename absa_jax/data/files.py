@@ -119,7 +119,7 @@ def _list_items(content: str, path: Path) -> list[objects.Placed]:
 def _object(line: str) -> Any:
     try:
         return json.loads(line)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return line
 
 

@@ -26,7 +26,7 @@ class Tags:
     categories: tuple[str, ...] = ()
     polarities: tuple[str, ...] = ()
 
-    def __add__(self, other: "Tags") -> "Tags":
+    def __add__(self, other: Tags) -> Tags:
         categories = tuple(dict.fromkeys(self.categories + other.categories))
         polarities = tuple(dict.fromkeys(self.polarities + other.polarities))
         return Tags(self.role or other.role, categories, polarities)

@@ -41,7 +41,7 @@ class Architecture:
     relative_distance: int = 0
 
     @classmethod
-    def from_hub_config(cls, config: Mapping[str, Any]) -> "Architecture":
+    def from_hub_config(cls, config: Mapping[str, Any]) -> Architecture:
         """Reads a Hugging Face `config.json`. Raises `ValueError` for any other model."""
         match config.get("model_type"):
             case "bert":

@@ -54,7 +54,7 @@ class Evaluation:
         """Where the score may lie on other texts like these."""
         return significance.interval(self._counts)
 
-    def against(self, other: "Evaluation") -> significance.Comparison:
+    def against(self, other: Evaluation) -> significance.Comparison:
         """A paired test against another system's answers for the same gold."""
         if self.parts != other.parts or list(self.gold) != list(other.gold):
             raise DataError(

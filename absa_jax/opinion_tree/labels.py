@@ -19,7 +19,7 @@ class LabelSet:
         self._numbers = {label: number for number, label in enumerate(self.labels)}
 
     @classmethod
-    def from_json(cls, entries: Iterable[dict[str, Any]]) -> "LabelSet":
+    def from_json(cls, entries: Iterable[dict[str, Any]]) -> LabelSet:
         return cls(
             Label(Role[entry["role"]], tuple(entry["categories"]), tuple(entry["polarities"]))
             for entry in entries

@@ -35,7 +35,8 @@ def to_markdown(rows: Sequence[dict[str, Any]], split: str) -> str:
         lines.append([name, row["domain"], str(row["seeds"]), *(_spread(row.get(k)) for k in keys)])
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])
-    return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
+    padded = (map(str.ljust, line, widths, strict=True) for line in lines)
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in padded)
 
 
 def _spread(figure: dict[str, Any] | None) -> str:

@@ -48,7 +48,7 @@ def read_jsonl(path: Path, name: str, text_column: str | None) -> Iterator[Row]:
             continue
         try:
             cells = json.loads(line)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             cells = None
         if not isinstance(cells, dict):
             raise DataError(

@@ -72,7 +72,7 @@ class DependencyParser:
             )
 
     @functools.cached_property
-    def _pipeline(self) -> "Language":
+    def _pipeline(self) -> Language:
         import spacy
 
         name = expand_home(self._config.pipeline)
