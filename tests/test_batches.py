@@ -54,11 +54,13 @@ def test_rows_are_full_and_a_long_sentence_changes_no_other_batch():
     assert np.mean([batch.rows.segments > 0 for batch in ordinary]) > 0.97
 
 
-@given(st.integers(1, 200), st.integers(1, 9), st.integers(1, 8))
-def test_passes_and_devices_change_no_steps_sentences(batch_size, passes, devices):
+@given(st.integers(1, 200), st.integers(1, 9), st.integers(1, 8), st.booleans())
+def test_passes_and_devices_change_no_steps_sentences(batch_size, passes, devices, one_group):
     examples = examples_of([*LENGTHS[:200], 90, 300])
     plain = Batches(examples, batch_size, 0)
-    cut = Batches(examples, batch_size, 0, lambda _: passes, lambda n: -(-n // devices) * devices)
+    cut = Batches(
+        examples, batch_size, 0, lambda _: passes, lambda n: -(-n // devices) * devices, one_group
+    )
     for one, other in zip(plain.between(0, 3), cut.between(0, 3), strict=True):
         assert sorted(numbers(one)) == sorted(numbers(other))
         assert len({str(jax.tree.map(np.shape, batch)) for batch in other}) == 1

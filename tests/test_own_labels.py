@@ -38,6 +38,7 @@ def lines(rows, separator=","):
     [
         ("a.csv", lines(ROWS)),
         ("a.tsv", lines(ROWS, "\t")),
+        ("a.txt", "Labels\n\n" + lines(ROWS, "\t")),
         ("a.CSV", "\ufeffOur labels\r\n\r\n" + lines(ROWS, ";").replace("\n", "\r\n") + ";;;;\r\n"),
         ("a.csv", lines([[name.upper() for name in ROWS[0]], *ROWS[1:]])),
         ("a.csv", lines([*ROWS[:2], ["", "NULL", "general", "-", "negative"], ROWS[3]])),

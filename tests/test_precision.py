@@ -169,10 +169,12 @@ def test_int8_uses_the_stored_calibration(tiny_run):
 
 
 @given(
-    st.lists(st.integers(2, 40) | st.integers(2, 520), min_size=1, max_size=200), st.integers(1, 8)
+    st.lists(st.integers(2, 40) | st.integers(2, 520), min_size=1, max_size=200),
+    st.integers(1, 8),
+    st.booleans(),
 )
-def test_calls_hold_each_sentence_once_in_rows_that_the_devices_share(lengths, device_count):
-    calls = list(plan_calls(lengths, 1024, device_count))
+def test_calls_hold_each_sentence_once_in_rows_that_the_devices_share(lengths, device_count, pads):
+    calls = list(plan_calls(lengths, 1024, device_count, pads))
     assert sorted(i for call in calls for row in call.rows for i in row) == [*range(len(lengths))]
     for rows, length in calls:
         assert len(rows) % device_count == 0

@@ -10,7 +10,7 @@ import pytest
 from helpers import absa_here, nearly
 
 import absa_jax
-from absa_jax import batching
+from absa_jax import batching, devices
 from absa_jax.data import load_benchmark, write_records
 from absa_jax.errors import DataError, ModelError
 
@@ -30,6 +30,13 @@ def test_pipe_gives_what_calls_give_in_order(analyzer):
     assert [record.text for record in piped] == texts
     assert sum(bool(record.opinions) for record in piped) > 100
     assert piped[-3].to_dict() == {"text": "", "opinions": []}
+
+
+def test_an_accelerators_layout_gives_a_processors_answers(analyzer, tiny_run, monkeypatch):
+    texts = [*TEXTS * 3, "a " * 300]
+    expected = list(map(nearly, analyzer.pipe(texts)))
+    monkeypatch.setattr(devices, "is_cpu", lambda: False)
+    assert list(absa_jax.load(tiny_run, "float32").pipe(texts)) == expected
 
 
 def test_a_sentence_scores_the_same_alone_and_packed(tiny_run):

@@ -7,7 +7,7 @@ from helpers import ROOT, absa_here
 
 import absa_jax
 from absa_jax.bundle import load_model
-from absa_jax.data import read_records
+from absa_jax.data import load_benchmark, read_records
 from absa_jax.data.overlap import fingerprint
 from absa_jax.folders import SHIPPED, shipped_names
 from absa_jax.recipe import choose_recipe
@@ -56,6 +56,19 @@ def test_they_are_small_and_each_has_a_card_and_a_pinned_encoder():
         source = json.loads((SHIPPED / name / "model.json").read_text())["source"]
         assert len(source["revision"]) == 40
     assert "Did you mean 'general'" in absa_here("predict", "Hi", "--model=genral").stderr
+
+
+def test_swapping_a_noun_keeps_each_term_in_its_place(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "recipes")
+    from nouns import with_other_nouns
+
+    labelled = load_benchmark("quad", "demo", "train")
+    swapped = with_other_nouns(labelled, [absa_jax.Record("The xylophone is old. My xylophone!")])
+    assert len(swapped) > len(labelled) / 2
+    for record in swapped:
+        assert {one.aspect.text for one in record.opinions if one.aspect} == {"xylophone"}
+        terms = [term for one in record.opinions for term in one.terms]
+        assert all(record.text[term.start : term.end] == term.text for term in terms)
 
 
 def test_no_scored_sentence_is_in_their_labelled_text(data_dir, monkeypatch):

@@ -10,7 +10,7 @@ import typer
 from absa_jax import data
 from absa_jax.cli.options import LabelColumns, Overwrite, check_output, write_text
 from absa_jax.data import preannotations
-from absa_jax.data.exporting import FORMATS, FormatName
+from absa_jax.data.exporting import FORMATS, Format, FormatName
 from absa_jax.errors import ConfigError, DataError
 from absa_jax.folders import expand_home
 from absa_jax.schema import Opinion, Record
@@ -57,7 +57,8 @@ def convert(
         stderr.print(f"Wrote {len(records):,} texts with {count:,} opinions to {output}.")
     else:
         data.require_labels(records)
-        write_text(output, FORMATS[to].write(_fitting(records, to, FORMATS[to].lacks, leave_out)))
+        fitting = _fitting(records, to, FORMATS[to].lacks, leave_out)
+        write_text(output, FORMATS[to].write(_without_emptied(fitting, records, FORMATS[to])))
 
 
 def _fitting(
@@ -76,13 +77,18 @@ def _fitting(
         )
     if lost:
         stderr.print(f"Left out {len(lost):,} opinions that {name} cannot hold.")
-    kept = [replace(r, opinions=[one for one in r.opinions if not lacks(one)]) for r in records]
-    if name != "label-studio":  # There a person will look at them again.
-        # A text that lost all its opinions must not pass as one that has none.
-        pairs = zip(kept, records, strict=True)
-        kept = [
-            new for new, old in pairs if new.opinions or not (old.opinions or name == "three-line")
-        ]
+    return [replace(r, opinions=[one for one in r.opinions if not lacks(one)]) for r in records]
+
+
+def _without_emptied(
+    fitting: Sequence[Record], records: Sequence[Record], target: Format
+) -> list[Record]:
+    """A text that lost all its opinions must not pass as one that has none."""
+    kept = [
+        new
+        for new, old in zip(fitting, records, strict=True)
+        if new.opinions or (target.has_bare_texts and not old.opinions)
+    ]
     if len(kept) < len(records):
         stderr.print(f"Left out {len(records) - len(kept):,} texts, which had nothing to write.")
     return kept

@@ -113,6 +113,7 @@ def evaluate(
             task = task or analyzer.model.config.task
             is_scored = bool(against or errors or not predictions or _has_labels(records, task))
             results.append(_ask(analyzer, records, task, parses, is_scored))
+            del analyzer  # Or two encoders would be in memory while the second loads.
         if not reports:
             return
         if predictions:

@@ -18,6 +18,8 @@ class Format(NamedTuple):
     write: Callable[[Sequence[Record]], str]
     parts: Parts
     has_implicit_terms: bool
+    has_bare_texts: bool = True
+    """Whether it can hold a text with no opinion."""
 
     def lacks(self, opinion: Opinion) -> str | None:
         """Why it cannot hold an opinion."""
@@ -120,6 +122,6 @@ FORMATS: dict[FormatName, Format] = {
     "acos": Format(_by_line(lambda record: [_acos(record)]), TASK_PARTS["quad"], True),
     "asqp": Format(_by_line(lambda record: [_asqp(record)]), TASK_PARTS["quad"], True),
     "aste": Format(_by_line(lambda record: [_aste(record)]), TASK_PARTS["triple"], False),
-    "three-line": Format(_by_line(_three_lines), TASK_PARTS["polarity"], False),
+    "three-line": Format(_by_line(_three_lines), TASK_PARTS["polarity"], False, False),
     "semeval": Format(_semeval, TASK_PARTS["polarity"], True),
 }

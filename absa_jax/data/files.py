@@ -86,7 +86,8 @@ def parse_file(path: Path, columns: sheet.Columns = _NO_COLUMNS) -> Iterable[Rec
     if objects.is_foreign(_object(next(iter(lines.values())))):
         placed = [(f"{path}, line {number}", _object(line)) for number, line in lines.items()]
         return objects.parse_objects(placed, columns.text)
-    if suffix == ".tsv" and "\t" in content and not _ACOS_QUAD.search(content):
+    has_cells = "\t" in content and (suffix == ".tsv" or sheet.has_tabbed_header(lines.values()))
+    if has_cells and not _ACOS_QUAD.search(content):
         return sheet.parse_sheet(path, columns)
     if _has_placeholders(list(lines.values())):
         return placeholder.parse_lines(lines, path)

@@ -1,8 +1,9 @@
 """Labels in a spreadsheet: one row for each opinion, with its terms typed as text."""
 
+import itertools
 import logging
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from absa_jax.data.fields import PART_NAMES, SIGNS, checked_span, place_terms, s
 from absa_jax.data.problems import Problem, unreadable
 from absa_jax.errors import DataError
 from absa_jax.schema import ABSENT, TERM_PARTS, Opinion, Record, Span, Term
-from absa_jax.tables.formats import choose_reader
+from absa_jax.tables.formats import choose_reader, read_delimited
 from absa_jax.tables.header import choose_text_column, is_empty, listed, matches
 from absa_jax.tables.writing import as_typed
 
@@ -24,6 +25,7 @@ _OFFSETS = {
     "opinion_start": ("opinion_start",),
     "opinion_end": ("opinion_end",),
 }
+_TITLE_AND_HEADER = 5
 _NOTHING = frozenset({"", "-", "null", "n/a", "implicit", "(implicit)"})
 
 Cells = dict[str, str]
@@ -74,10 +76,19 @@ def parse_sheet(path: Path, columns: Columns) -> Iterator[Record | Problem]:
             yield unreadable(record.origin, error)
 
 
+def has_tabbed_header(lines: Iterable[str]) -> bool:
+    """Excel saves a table with tabs as .txt, like the formats that have no header."""
+    names = [name for own in PART_NAMES.values() for name in own]
+    leading = itertools.islice(lines, _TITLE_AND_HEADER)
+    return any("\t" in line and matches(line.split("\t"), names) for line in leading)
+
+
 def _read_rows(path: Path, columns: Columns) -> list[tuple[str, Cells]]:
     if not path.is_file():
         raise DataError(f"There is no file {path}. Check the path.")
-    rows = list(choose_reader(path, str(path), columns.text)(path, str(path), columns.text))
+    is_txt = path.suffix.lower() == ".txt"
+    read = read_delimited if is_txt else choose_reader(path, str(path), columns.text)
+    rows = list(read(path, str(path), columns.text))
     if not rows:
         raise DataError(f"{path} has no rows. Give one for each opinion, under a header.")
     headers = _choose_headers(list(rows[0][1]), columns, str(path))

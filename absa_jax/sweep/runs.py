@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from absa_jax import data, metrics, run_folder
+from absa_jax import api, data, run_folder
 from absa_jax.config import Config
 from absa_jax.errors import BusyError, ConfigError
 from absa_jax.folders import RUN_CHECKPOINTS, RUN_MODEL
@@ -92,10 +92,6 @@ def _train(cell: Cell, folder: Path, data_dir: Path | None) -> None:
 def _score(cell: Cell, split: str, folder: Path, data_dir: Path | None) -> Scores:
     import jax
 
-    from absa_jax.analyzer import Analyzer
-    from absa_jax.bundle import load_model
-
-    gold = data.labels_for(cell.config.task, cell.load(split, data_dir))
-    predicted = list(Analyzer(load_model(folder), "float32").predict(gold))
+    result = api.evaluate(api.load(folder, "float32"), cell.load(split, data_dir))
     jax.clear_caches()  # No later run uses this one's programs.
-    return metrics.overall(gold, predicted, cell.config.task).to_dict()
+    return result.to_dict()
