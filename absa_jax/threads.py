@@ -32,7 +32,7 @@ class Crew:
         try:
             for item in items:
                 finished = [(earlier, result.result()) for earlier, result in running]
-                running = [(item, _start(work, item))]
+                running = [(item, in_background(work, item))]
                 yield from finished
         except DataError:
             yield from ((item, result.result()) for item, result in running)
@@ -50,14 +50,14 @@ class Crew:
                 results[index] = run(calls[index])
 
         indices = iter(range(len(calls)))
-        helper = _start(drain, indices) if len(calls) > 1 else None
+        helper = in_background(drain, indices) if len(calls) > 1 else None
         drain(indices)
         if helper:
             helper.result()
         return [results[index] for index in range(len(calls))]
 
 
-def _start[T, R](work: Callable[[T], R], argument: T) -> Future[R]:
+def in_background[T, R](work: Callable[[T], R], argument: T) -> Future[R]:
     result: Future[R] = Future()
 
     def run() -> None:

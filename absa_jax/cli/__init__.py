@@ -1,5 +1,7 @@
 """The `absa` command. JAX is imported only once a command's arguments have been checked."""
 
+import atexit
+import gc
 import logging
 import sys
 from collections.abc import Callable
@@ -62,6 +64,7 @@ def main(only: str | None = None) -> None:
     log = logging.getLogger("absa_jax")
     log.handlers, log.propagate = [_Messages()], False
     log.setLevel(logging.INFO)
+    _collect_garbage_rarely()
     keep_freed_memory()
     keep_compiled_programs()
     try:
@@ -70,6 +73,12 @@ def main(only: str | None = None) -> None:
         _fail(str(error))
     except OSError as error:
         _fail(f"{error}. Check the path, its permissions and the free space, then try again.")
+
+
+def _collect_garbage_rarely() -> None:
+    """Imports make many objects that stay, and looking through them takes a tenth of a start."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 def _fail(message: str) -> None:

@@ -9,7 +9,6 @@ from typing import Any, Self, cast
 import jax
 import jax.numpy as jnp
 import numpy as np
-import optax
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from absa_jax.config import Config
@@ -139,7 +138,7 @@ class PolarityTask:
     ) -> Float[Array, " batch"]:
         """Eq. 18's cross-entropy. The optimiser adds its L2 term."""
         logits = self.predict(params, vectors, sizes, inputs, key).logits
-        return optax.softmax_cross_entropy(logits, jax.nn.one_hot(targets, logits.shape[1]))
+        return -(jax.nn.one_hot(targets, logits.shape[1]) * jax.nn.log_softmax(logits)).sum(axis=1)
 
     def predict(
         self,

@@ -1,6 +1,7 @@
 """Loads a pretrained encoder from the Hugging Face hub or from a folder."""
 
 import contextlib
+import functools
 import hashlib
 import json
 from collections.abc import Iterator
@@ -18,6 +19,7 @@ from absa_jax.encoders.transformer import Encoder, Rows
 from absa_jax.encoders.weights import convert_weights
 from absa_jax.errors import ModelError
 from absa_jax.folders import expand_home
+from absa_jax.threads import in_background
 
 _WEIGHTS = "model.safetensors"
 _NEEDED = (
@@ -66,11 +68,13 @@ def fetch_weights(source: Source, architecture: Architecture) -> dict[str, Any]:
     advice = "This model holds only adapters. Where it opens, `absa export` makes a whole copy."
     with _explaining(source.name, advice):
         path = _find(source.name, _WEIGHTS, source.revision)
-        if _checksum(path) != source.sha256:
+        checksum, weights = in_background(_checksum, path), _read_weights(path, architecture)
+        if checksum.result() != source.sha256:
             raise ValueError(f"{path} is not the file that the adapters were trained on")
-        return _read_weights(path, architecture)
+        return weights
 
 
+@functools.cache
 def parameter_shapes(architecture: Architecture) -> dict[str, Any]:
     """The encoder's parameter tree, with shapes in place of values."""
     token = np.zeros((1, 1), np.int32)
@@ -106,10 +110,14 @@ def _find(name: str | Path, file: str, revision: str | None = None) -> Path:
             raise ValueError(f"the folder has no {file}")
         return folder / file
 
-    from huggingface_hub import hf_hub_download  # Slow to import, and most models need no hub.
+    import huggingface_hub as hub  # Slow to import, and most models need no hub.
 
     try:
-        return Path(hf_hub_download(str(name), file, revision=revision))
+        # A commit's files never change, and the hub's client is slow to start.
+        cached = revision and hub.try_to_load_from_cache(str(name), file, revision=revision)
+        if isinstance(cached, str):
+            return Path(cached)
+        return Path(hub.hf_hub_download(str(name), file, revision=revision))
     except Exception as error:  # The hub client's errors share no base class.
         raise ValueError(
             f"there is no such folder, and the hub did not give its {file} "
