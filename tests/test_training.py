@@ -27,6 +27,7 @@ from absa_jax.schema import Opinion, Record, Span
 from absa_jax.training import step
 from absa_jax.training.adversary import worst_shift
 from absa_jax.training.batches import Batches
+from absa_jax.training.checkpoints import Progress
 from absa_jax.training.dev import DevScorer
 from absa_jax.training.optimizer import encoder_learning_rate, make_optimizer
 from absa_jax.training.start import initial_model
@@ -54,7 +55,7 @@ def config(tiny_encoder):
     return Config().updated({"encoder.name": str(tiny_encoder), "train.epochs": 2})
 
 
-def test_the_model_learns_and_is_that_of_the_best_dev_epoch(tiny_run):
+def test_the_model_learns_and_is_that_of_the_last_epoch_if_dev_is_tiny(tiny_run):
     log = read_log(tiny_run)
     assert [entry["epoch"] for entry in log] == list(range(1, 26))
     assert log[-1]["loss"] < log[0]["loss"] / 3
@@ -64,7 +65,7 @@ def test_the_model_learns_and_is_that_of_the_best_dev_epoch(tiny_run):
         result = absa_here("evaluate", "--ckpt", tiny_run, *options)
         return json.loads(result.stdout)["f1"]
 
-    assert f1("dev") == max(entry["dev"]["f1"] for entry in log) > 0
+    assert f1("dev") == log[-1]["dev"]["f1"] > 0
 
 
 @pytest.mark.parametrize(("gradient", "direction"), [(-30.0, 1), (-10.0, -1)])
@@ -175,9 +176,16 @@ def test_a_loss_that_is_not_finite_keeps_the_last_good_checkpoint(config, tmp_pa
     assert all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(model.params))
 
 
+@pytest.mark.parametrize(("opinions", "kept"), [(99, 4), (100, 3)])
+def test_dev_chooses_the_epoch_only_if_it_is_large_enough(opinions, kept):
+    scores = [Score(right, opinions, opinions).to_dict() for right in (50, 40, 50, 45)]
+    epochs = [{"epoch": epoch, "dev": dev} for epoch, dev in enumerate(scores, 1)]
+    assert Progress(epochs=epochs).best_epoch["epoch"] == kept
+
+
 def test_the_best_epoch_is_restored_from_a_later_checkpoint(config, tmp_path, monkeypatch):
-    scores = iter([Score(1, 1, 1)])
-    monkeypatch.setattr(DevScorer, "__call__", lambda *_: next(scores, Score(0, 1, 1)).to_dict())
+    scores, worse = iter([Score(100, 100, 100)]), Score(0, 100, 100)
+    monkeypatch.setattr(DevScorer, "__call__", lambda *_: next(scores, worse).to_dict())
     folder = training.train(config, DEMO[:16], DEMO[:4], tmp_path)
     weights = (folder / "model.safetensors").read_bytes()
     shutil.rmtree(folder)

@@ -14,6 +14,9 @@ from absa_jax.metrics import headline
 from absa_jax.task import Params
 from absa_jax.training.step import State
 
+_FEWEST_TO_CHOOSE_BY = 100
+"""Opinions in dev. With fewer, a half-trained epoch often scores best by luck."""
+
 
 @dataclass
 class Progress:
@@ -28,7 +31,10 @@ class Progress:
 
     @property
     def best_epoch(self) -> dict[str, Any]:
-        """On a tie the later epoch wins, having trained longer."""
+        """On a tie the later epoch wins, having trained longer. So it does if dev is tiny."""
+        dev = self.epochs[-1]["dev"]
+        if dev.get("gold", dev.get("aspects")) < _FEWEST_TO_CHOOSE_BY:
+            return self.epochs[-1]
         return max(reversed(self.epochs), key=lambda entry: headline(entry["dev"]).value)
 
 
