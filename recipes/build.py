@@ -23,7 +23,7 @@ from absa_jax.config import Config
 from absa_jax.distillation import pool_sentences
 from absa_jax.distillation.labelling import label
 from absa_jax.distillation.student import train_stage, train_student
-from absa_jax.folders import RUN_MODEL
+from absa_jax.folders import DEFAULT_MODEL, RUN_MODEL
 from absa_jax.schema import Record, TaskName
 
 _FAST = Config().with_file(Path(__file__).parent.parent / "configs/quad-fast.toml")
@@ -35,7 +35,7 @@ _TEACHERS = {
 _GENERAL = Config("triple").updated({"encoder.casing": "lower"})
 _GENERAL_FAST = _FAST.updated({"task": "triple", "encoder.casing": "lower"})
 _DOMAINS = ("restaurant", "laptop", "electronics", "hotel")
-_SENTENCES = 36_000
+_SENTENCES = {"quad": 36_000, "triple": 16_000}
 _PASSES, _FAST_PASSES = 2, 3
 _LARGE_SET = {"train.batch_size": 32, "train.masking": 0.08}
 _POLARITY = {
@@ -69,8 +69,8 @@ class Builder:
 
     def _general(self, is_fast: bool) -> Path:
         """The last stage adds the domain that was left out, among as much again of the others."""
-        (train, dev), (new, new_dev) = self._triples(), corpus.left_out_triples()
-        first = self._left_out_fast() if is_fast else self._left_out()
+        (train, dev), (new, new_dev) = corpus.triples(), corpus.left_out_triples()
+        first = self._taught_by_general() if is_fast else self._left_out()
         recipe = _GENERAL_FAST if is_fast else _GENERAL
         last = recipe.updated(_LARGE_SET | {"train.epochs": 1, "train.auto_rate_scale": 0.5})
         mixed = new * 2 + random.Random(0).sample(train, 2 * len(new))
@@ -80,17 +80,22 @@ class Builder:
     def _left_out(self) -> Path:
         """It never sees one domain, so that it shows how new domains fare."""
         recipe = _GENERAL.updated(_LARGE_SET | {"train.epochs": 3})
-        return self._train("general-left-out", recipe, *self._triples())
-
-    def _triples(self) -> corpus.Split:
-        train, dev = corpus.triples()
-        return train + with_other_nouns(train, corpus.reviews(self._reviews, *_DOMAINS)), dev
+        return self._train("general-left-out", recipe, *corpus.triples())
 
     def _left_out_fast(self) -> Path:
-        train, dev = self._triples()
-        labelled = self._label("general", _DOMAINS, [self._left_out()], train, dev, "triple")
+        train, dev = corpus.triples()
+        train += with_other_nouns(train, corpus.reviews(self._reviews, *_DOMAINS))
         recipe = _GENERAL_FAST.updated({"train.epochs": 2, "train.batch_size": 32})
-        return train_student(recipe, labelled, train, dev, self._runs / "general-fast-left-out")
+        return self._train("general-fast-left-out", recipe, train, dev)
+
+    def _taught_by_general(self) -> Path:
+        train, dev = corpus.triples()
+        labelled = self._label("general", _DOMAINS, [DEFAULT_MODEL], train, dev, "triple")
+        sentences = [replace(record, is_sentence=True) for record in labelled]
+        recipe = _GENERAL_FAST.updated({"train.epochs": 1, "train.batch_size": 32})
+        return self._train(
+            "general-fast-taught", recipe, sentences, dev, init=self._left_out_fast()
+        )
 
     def _train(
         self,
@@ -117,7 +122,7 @@ class Builder:
         path = self._runs / f"{name}-model-labelled.jsonl"
         if not path.exists():
             reviews = corpus.reviews(self._reviews, *domains)
-            pool = pool_sentences(reviews, [*corpus.scored(), *dev], train, _SENTENCES)
+            pool = pool_sentences(reviews, [*corpus.scored(), *dev], train, _SENTENCES[task])
             data.write_records(label(pool, teachers, dev, task), path)
         return data.read_records(path)
 

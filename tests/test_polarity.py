@@ -53,11 +53,11 @@ def chances(record):
     return [[o.probabilities[name] for name in POLARITIES] for o in record.opinions if o.found]
 
 
-def test_the_model_learns_and_is_that_of_the_best_dev_epoch(run):
+def test_the_model_learns_and_is_that_of_the_last_epoch_if_dev_is_tiny(run):
     log = [json.loads(line) for line in (run / "log.jsonl").read_text().splitlines()]
     assert log[-1]["loss"] < log[0]["loss"] / 2
     scores = json.loads(absa_here("evaluate", "--ckpt", run, "--split", "dev", "--json").stdout)
-    assert scores["accuracy"] == max(entry["dev"]["accuracy"] for entry in log)
+    assert scores["accuracy"] == log[-1]["dev"]["accuracy"]
     assert 0 < scores["macro_f1"] <= 1
 
 
