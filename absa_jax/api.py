@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from absa_jax.allocator import release_freed_memory
 from absa_jax.errors import ConfigError
 from absa_jax.folders import DEFAULT_MODEL, expand_home
 from absa_jax.schema import TaskName
@@ -31,7 +32,9 @@ def load(
     from absa_jax.analyzer import Analyzer
     from absa_jax.bundle import load_model
 
-    return Analyzer(load_model(model), precision, min_confidence)
+    analyzer = Analyzer(load_model(model), precision, min_confidence)
+    release_freed_memory()  # The weights as stored, which are 400 MB for a base encoder.
+    return analyzer
 
 
 def train(
