@@ -85,9 +85,9 @@ def test_a_terms_score_depends_on_its_own_words_alone():
         words.standard_normal((7, 6), np.float32),
     )
     score = jax.jit(head._score_terms)
-    before = score(params, vectors)
-    vectors[3] += 1
-    has_changed = np.abs(score(params, vectors) - before).min(axis=0) > 1e-5
+    moved = vectors.copy()  # JAX may still be reading an array after the call has returned.
+    moved[3] += 1
+    has_changed = np.abs(score(params, moved) - score(params, vectors)).min(axis=0) > 1e-5
     for width, start in itertools.product(range(4), range(4)):
         assert has_changed[width, start] == (start <= 3 <= start + width)
 
