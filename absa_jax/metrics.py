@@ -105,6 +105,8 @@ class Marked(NamedTuple):
 class Headline(NamedTuple):
     name: str
     value: float
+    labels: int
+    """How many gold labels it rests on."""
 
     def __str__(self) -> str:
         return f"{self.name} {100 * self.value:.1f}"
@@ -113,8 +115,8 @@ class Headline(NamedTuple):
 def headline(scores: Mapping[str, Any]) -> Headline:
     """The one figure that epochs are chosen by, from any score's `to_dict`."""
     if "accuracy" in scores:
-        return Headline("accuracy", scores["accuracy"])
-    return Headline("F1", scores["f1"])
+        return Headline("accuracy", scores["accuracy"], scores["aspects"])
+    return Headline("F1", scores["f1"], scores["gold"])
 
 
 def overall(

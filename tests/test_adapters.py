@@ -82,11 +82,12 @@ def test_a_small_folder_names_its_encoder_by_hub_name_commit_and_checksum(tmp_pa
     jax.tree.map(np.testing.assert_array_equal, loaded.params, model.params)
 
 
-def test_a_changed_or_missing_encoder_is_refused(tiny_encoder, tmp_path):
+@pytest.mark.parametrize("change", [lambda tensor: tensor + 1, lambda tensor: tensor[:1]])
+def test_a_changed_or_missing_encoder_is_refused(tiny_encoder, tmp_path, change):
     encoder = shutil.copytree(tiny_encoder, tmp_path / "encoder")
     save_model(untrained(encoder), tmp_path / "small", adapters_only=True)
     tensors = safetensors.numpy.load_file(encoder / "model.safetensors")
-    changed = {name: tensor + 1 for name, tensor in tensors.items()}
+    changed = {name: change(tensor) for name, tensor in tensors.items()}
     safetensors.numpy.save_file(changed, encoder / "model.safetensors")
     with pytest.raises(ModelError, match="not the file that the adapters were trained on"):
         absa_jax.load(tmp_path / "small")

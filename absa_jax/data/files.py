@@ -15,6 +15,7 @@ from absa_jax.data.problems import Kind, Problem, unreadable
 from absa_jax.errors import DataError
 from absa_jax.folders import expand_home
 from absa_jax.schema import Record
+from absa_jax.tables.formats import read_delimited
 
 log = logging.getLogger(__name__)
 
@@ -88,7 +89,7 @@ def parse_file(path: Path, columns: sheet.Columns = _NO_COLUMNS) -> Iterable[Rec
         return objects.parse_objects(placed, columns.text)
     has_cells = "\t" in content and (suffix == ".tsv" or sheet.has_tabbed_header(lines.values()))
     if has_cells and not _ACOS_QUAD.search(content):
-        return sheet.parse_sheet(path, columns)
+        return sheet.parse_sheet(path, columns, read_delimited)
     if _has_placeholders(list(lines.values())):
         return placeholder.parse_lines(lines, path)
     return _parse_each_line(lines, path)

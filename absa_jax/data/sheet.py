@@ -12,8 +12,8 @@ from absa_jax.data.fields import PART_NAMES, SIGNS, checked_span, place_terms, s
 from absa_jax.data.problems import Problem, unreadable
 from absa_jax.errors import DataError
 from absa_jax.schema import ABSENT, TERM_PARTS, Opinion, Record, Span, Term
-from absa_jax.tables.formats import choose_reader, read_delimited
-from absa_jax.tables.header import choose_text_column, is_empty, listed, matches
+from absa_jax.tables.formats import Reader, choose_reader
+from absa_jax.tables.header import TITLE_ROWS, choose_text_column, is_empty, listed, matches
 from absa_jax.tables.writing import as_typed
 
 log = logging.getLogger(__name__)
@@ -25,7 +25,6 @@ _OFFSETS = {
     "opinion_start": ("opinion_start",),
     "opinion_end": ("opinion_end",),
 }
-_TITLE_AND_HEADER = 5
 _NOTHING = frozenset({"", "-", "null", "n/a", "implicit", "(implicit)"})
 
 Cells = dict[str, str]
@@ -43,9 +42,13 @@ class Columns:
     polarity: str | None = None
 
 
-def parse_sheet(path: Path, columns: Columns) -> Iterator[Record | Problem]:
+def parse_sheet(
+    path: Path, columns: Columns, read: Reader | None = None
+) -> Iterator[Record | Problem]:
     """Rows with one text make one record. A row with no text goes on from the one above."""
-    rows = _read_rows(path, columns)
+    if not path.is_file():
+        raise DataError(f"There is no file {path}. Check the path.")
+    rows = _read_rows(path, columns, read or choose_reader(path, str(path), columns.text))
     filled = {name for _, cells in rows for name, cell in cells.items() if cell}
     polarities = {_label(cells, "polarity") for _, cells in rows}
     # Without a -1, a 0 may as well be negative.
@@ -79,15 +82,11 @@ def parse_sheet(path: Path, columns: Columns) -> Iterator[Record | Problem]:
 def has_tabbed_header(lines: Iterable[str]) -> bool:
     """Excel saves a table with tabs as .txt, like the formats that have no header."""
     names = [name for own in PART_NAMES.values() for name in own]
-    leading = itertools.islice(lines, _TITLE_AND_HEADER)
+    leading = itertools.islice(lines, TITLE_ROWS + 1)
     return any("\t" in line and matches(line.split("\t"), names) for line in leading)
 
 
-def _read_rows(path: Path, columns: Columns) -> list[tuple[str, Cells]]:
-    if not path.is_file():
-        raise DataError(f"There is no file {path}. Check the path.")
-    is_txt = path.suffix.lower() == ".txt"
-    read = read_delimited if is_txt else choose_reader(path, str(path), columns.text)
+def _read_rows(path: Path, columns: Columns, read: Reader) -> list[tuple[str, Cells]]:
     rows = list(read(path, str(path), columns.text))
     if not rows:
         raise DataError(f"{path} has no rows. Give one for each opinion, under a header.")

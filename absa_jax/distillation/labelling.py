@@ -4,9 +4,7 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
-from absa_jax import metrics
-from absa_jax.analyzer import Analyzer
-from absa_jax.bundle import load_model
+from absa_jax import api, metrics
 from absa_jax.confidence import fit_scale
 from absa_jax.distillation.ensemble import average
 from absa_jax.errors import DataError
@@ -39,6 +37,6 @@ def label(
 
 
 def _ask(teacher: Path, texts: Sequence[Record]) -> list[Record]:
-    answers = Analyzer(load_model(teacher), min_confidence=0).predict(texts)
+    answers = api.load(teacher, min_confidence=0).predict(texts)
     log.info(f"Asking {teacher}.")
     return list(track(answers, "Labelling", len(texts)))

@@ -9,7 +9,7 @@ from absa_jax.errors import DataError
 
 Cells = Sequence[Any]
 
-_TITLE_ROWS = 4
+TITLE_ROWS = 4
 _TEXT_NAMES = frozenset(
     {"text", "review", "reviews", "reviewtext", "reviewbody", "body", "content"}
     | {"comment", "comments", "feedback", "sentence"}
@@ -34,9 +34,9 @@ def find_header(rows: Sequence[Cells], text_column: str | None) -> int | None:
     widths = list(map(width, rows))
     has_columns = _usual_width(rows) > 1
     for at, cells in enumerate(rows):
-        is_set_off = at > 0 and not widths[at - 1] and sum(map(bool, widths[:at])) <= _TITLE_ROWS
+        is_set_off = at > 0 and not widths[at - 1] and sum(map(bool, widths[:at])) <= TITLE_ROWS
         above = (
-            0 if is_set_off or (text_column and at <= _TITLE_ROWS) else max(widths[:at], default=0)
+            0 if is_set_off or (text_column and at <= TITLE_ROWS) else max(widths[:at], default=0)
         )
         fits = widths[at] > max(above, 1) or (not has_columns and above <= 1)
         if fits and _text_columns([str(cell) for cell in cells], text_column):

@@ -32,8 +32,7 @@ class Progress:
     @property
     def best_epoch(self) -> dict[str, Any]:
         """On a tie the later epoch wins, having trained longer. So it does if dev is tiny."""
-        dev = self.epochs[-1]["dev"]
-        if dev.get("gold", dev.get("aspects")) < _FEWEST_TO_CHOOSE_BY:
+        if headline(self.epochs[-1]["dev"]).labels < _FEWEST_TO_CHOOSE_BY:
             return self.epochs[-1]
         return max(reversed(self.epochs), key=lambda entry: headline(entry["dev"]).value)
 
