@@ -98,7 +98,7 @@ class Analyzer:
         """DPGCN's answer for each aspect, in its sentence, with its weights on edges and words."""
         config, task = self.model.config, self.model.task
         if config.task != "polarity" or config.dpgcn.cls_only:
-            raise ConfigError("Only DPGCN has a graph to explain. Train one with --task polarity.")
+            raise ConfigError("Only DPGCN has a graph to explain. Use the shipped 'polarity'.")
         asked = self._ask(text, aspects, _open(parses), "the text")
         parts = reviews.cut(asked, self.model.segmenter, config.task)
         featurized = task.featurize(part.record for part in parts)
@@ -120,7 +120,7 @@ class Analyzer:
             if aspects is not None or parses is not None:
                 raise ConfigError(
                     f"This model finds {task}s by itself, so it takes no aspects and no parses. "
-                    "Drop them, or use a model trained with --task polarity."
+                    "Drop them, or use a polarity model, such as the shipped 'polarity'."
                 )
             return record
         if aspects is None:

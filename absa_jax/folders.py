@@ -10,6 +10,7 @@ from absa_jax.errors import ModelError, suggest
 MANIFEST = "model.json"
 SHIPPED = Path(__file__).parent / "shipped"
 DEFAULT_MODEL = SHIPPED / "general"
+DEFAULT_POLARITY_MODEL = SHIPPED / "polarity"
 
 RUN_IDENTITY = "run.json"
 RUN_LOG = "log.jsonl"

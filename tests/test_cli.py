@@ -54,7 +54,7 @@ def test_predictions_never_replace_their_input(tiny_run, file_of):
         ("predict Hello --model ~typo/model", "no such folder"),
         ("evaluate --gold a.tsv", "--pred"),
         ("evaluate --ckpt none", "no such folder"),
-        ("predict Hello --aspect lens", "--model"),
+        ("predict Hello --explain why.html", "--aspect"),
         ("predict Hello --model .", "no model.json"),
     ],
 )

@@ -37,6 +37,30 @@ def test_real_text_gets_its_opinions_with_offsets_into_it(fast):
         assert [(aspect, one.polarity) for aspect, one in aspects] == expected
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "aspect", "category"),
+    [
+        ("restaurant-fast", "The waitress was rude.", "waitress", "SERVICE#GENERAL"),
+        (
+            "laptop-fast",
+            "The battery life is poor.",
+            "battery life",
+            "BATTERY#OPERATION_PERFORMANCE",
+        ),
+    ],
+)
+def test_a_domains_model_gives_categories(name, text, aspect, category):
+    (one,) = absa_jax.load(name)(text).opinions
+    assert (one.aspect.text, one.category, one.polarity) == (aspect, category, "negative")
+
+
+def test_a_named_aspect_is_judged_by_its_own_clause_with_no_model_given(english):
+    text = "The zoom is sharp but the strap is awful. The case is awful but the flash is great."
+    asked = [f"--aspect={name}" for name in ("zoom", "strap", "case", "flash")]
+    found = json.loads(absa_here("predict", text, "--json", *asked).stdout)["opinions"]
+    assert [one["polarity"] for one in found] == ["positive", "negative", "negative", "positive"]
+
+
 def test_a_warm_start_takes_the_whole_recipe_and_rebuilds_the_label_layer():
     init = load_model("general-fast")
     config = choose_recipe(None, None, None, None, init=init.config)
@@ -50,7 +74,7 @@ def test_a_warm_start_takes_the_whole_recipe_and_rebuilds_the_label_layer():
 
 def test_they_are_small_and_each_has_a_card_and_a_pinned_encoder():
     assert sum(path.stat().st_size for path in SHIPPED.rglob("*")) < 40e6
-    assert "general" in shipped_names()
+    assert len(shipped_names()) == 7
     for name in shipped_names():
         assert f"# {name}\n" in (SHIPPED / name / "README.md").read_text()
         source = json.loads((SHIPPED / name / "model.json").read_text())["source"]

@@ -22,7 +22,7 @@ from absa_jax.cli.options import (
 )
 from absa_jax.data import Treebank
 from absa_jax.errors import ConfigError
-from absa_jax.folders import DEFAULT_MODEL, expand_home, find_model_folder
+from absa_jax.folders import DEFAULT_MODEL, DEFAULT_POLARITY_MODEL, expand_home, find_model_folder
 from absa_jax.tables.writing import check_suffix
 from absa_jax.terminal import stdout
 
@@ -38,7 +38,8 @@ def predict(
         Path | None,
         typer.Option(
             metavar="NAME_OR_DIR",
-            help="A shipped model, a run folder or a model folder. Default: general.",
+            help="A shipped model, a run folder or a model folder. "
+            "Default: general, or with --aspect polarity.",
         ),
     ] = None,
     source: Annotated[
@@ -60,9 +61,7 @@ def predict(
     ] = None,
     aspects: Annotated[
         list[str] | None,
-        typer.Option(
-            "--aspect", metavar="WORDS", help="What a polarity model is to judge. May be repeated."
-        ),
+        typer.Option("--aspect", metavar="WORDS", help="An aspect to judge. May be repeated."),
     ] = None,
     explain: Annotated[
         Path | None,
@@ -90,12 +89,7 @@ def predict(
         raise ConfigError("--tree draws a parser's opinions. Drop --json and --aspect.")
     if explain and not aspects:
         raise ConfigError("--explain draws the attention for an aspect. Give --aspect WORDS.")
-    if aspects and model is None:
-        raise ConfigError(
-            "--aspect needs a polarity model as --model. To make one: "
-            "absa train --task polarity --domain mams"
-        )
-    folder = find_model_folder(model or DEFAULT_MODEL)
+    folder = find_model_folder(model or (DEFAULT_POLARITY_MODEL if aspects else DEFAULT_MODEL))
 
     if source is not None:
         if output:
