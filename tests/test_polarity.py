@@ -114,7 +114,7 @@ def test_a_bad_question_is_named_and_earlier_answers_not_lost(analyzer, text, as
 def test_each_family_says_what_it_takes(analyzer, tiny_run):
     with pytest.raises(ConfigError, match="--aspect"):
         analyzer(SENTENCE)
-    with pytest.raises(ConfigError, match="--task polarity"):
+    with pytest.raises(ConfigError, match="the shipped 'polarity'"):
         absa_jax.load(tiny_run)(SENTENCE, aspects=["soup"])
     assert "Drop --task" in absa_here("evaluate", "--ckpt", tiny_run, "--task", "polarity").stderr
 
