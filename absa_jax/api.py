@@ -26,6 +26,7 @@ def load(
 ) -> "Analyzer":
     """Opens a model folder, a run folder that holds one, or a shipped model by name.
 
+    The default finds opinions. For aspects that you name, open `"polarity"`.
     `precision` is `float32`, `bfloat16`, `int8`, or `auto` for the fastest that keeps its answers.
     A parser leaves out opinions below `min_confidence`, by default the one that is best for F1.
     """

@@ -15,7 +15,7 @@ from absa_jax.data.problems import Kind, Problem, unreadable
 from absa_jax.errors import DataError
 from absa_jax.folders import expand_home
 from absa_jax.schema import Record
-from absa_jax.tables.formats import read_delimited
+from absa_jax.tables.formats import choose_reader, read_delimited
 
 log = logging.getLogger(__name__)
 
@@ -75,7 +75,9 @@ def parse_file(path: Path, columns: sheet.Columns = _NO_COLUMNS) -> Iterable[Rec
     """Goes on after a row that cannot be read."""
     path, suffix = expand_home(path), path.suffix.lower()
     if suffix in sheet.SUFFIXES:
-        return sheet.parse_sheet(path, columns)
+        if not path.is_file():
+            raise DataError(f"There is no file {path}. Check the path.")
+        return sheet.parse_sheet(path, columns, choose_reader(path, str(path), columns.text))
     content = read_text(path)
     if _XML.match(content):
         return semeval.parse_document(content, path)

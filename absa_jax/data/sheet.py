@@ -12,7 +12,7 @@ from absa_jax.data.fields import PART_NAMES, SIGNS, checked_span, place_terms, s
 from absa_jax.data.problems import Problem, unreadable
 from absa_jax.errors import DataError
 from absa_jax.schema import ABSENT, TERM_PARTS, Opinion, Record, Span, Term
-from absa_jax.tables.formats import Reader, choose_reader
+from absa_jax.tables.formats import Reader
 from absa_jax.tables.header import TITLE_ROWS, choose_text_column, is_empty, listed, matches
 from absa_jax.tables.writing import as_typed
 
@@ -42,13 +42,9 @@ class Columns:
     polarity: str | None = None
 
 
-def parse_sheet(
-    path: Path, columns: Columns, read: Reader | None = None
-) -> Iterator[Record | Problem]:
+def parse_sheet(path: Path, columns: Columns, read: Reader) -> Iterator[Record | Problem]:
     """Rows with one text make one record. A row with no text goes on from the one above."""
-    if not path.is_file():
-        raise DataError(f"There is no file {path}. Check the path.")
-    rows = _read_rows(path, columns, read or choose_reader(path, str(path), columns.text))
+    rows = _read_rows(path, columns, read)
     filled = {name for _, cells in rows for name, cell in cells.items() if cell}
     polarities = {_label(cells, "polarity") for _, cells in rows}
     # Without a -1, a 0 may as well be negative.

@@ -68,12 +68,11 @@ def fetch_weights(source: Source, architecture: Architecture) -> dict[str, Any]:
     advice = "This model holds only adapters. Where it opens, `absa export` makes a whole copy."
     with _explaining(source.name, advice):
         path = _find(source.name, _WEIGHTS, source.revision)
-        checksum = in_background(_checksum, path)
-        try:
-            return _read_weights(path, architecture)
-        finally:  # Another file is the cause of whatever else went wrong.
-            if checksum.result() != source.sha256:
-                raise ValueError(f"{path} is not the file that the adapters were trained on")
+        weights = in_background(functools.partial(_read_weights, architecture=architecture), path)
+        # Another file would be the cause of whatever else went wrong.
+        if _checksum(path) != source.sha256:
+            raise ValueError(f"{path} is not the file that the adapters were trained on")
+        return weights.result()
 
 
 @functools.cache
