@@ -1,6 +1,7 @@
 """The devices: which precisions they run fastest, and how arrays are placed on them."""
 
 import functools
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -12,6 +13,7 @@ from absa_jax import processor
 from absa_jax.config import Precision
 
 CPU_OPTIONS = {"xla_cpu_prefer_vector_width": 512}
+_LEVEL = "xla_backend_optimization_level"
 _AXIS = "batch"
 
 
@@ -32,9 +34,15 @@ def fastest_precisions() -> list[Precision]:
     return [*filter(processor.multiplies, order), "float32"]
 
 
-def jit(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
-    """`jax.jit`, free to use a processor's widest vectors."""
-    return jax.jit(function, compiler_options=CPU_OPTIONS if is_cpu() else None, **options)
+def jit(function: Callable[..., Any], light: bool = False, **options: Any) -> Callable[..., Any]:
+    """`jax.jit`, free to use a processor's widest vectors.
+
+    `light` is for hundreds of small kernels, which then compile in half the time and run as fast.
+    """
+    lighter = {_LEVEL: 1} if light and _LEVEL not in os.environ.get("XLA_FLAGS", "") else {}
+    return jax.jit(
+        function, compiler_options=lighter | CPU_OPTIONS if is_cpu() else None, **options
+    )
 
 
 class Placement:
