@@ -27,8 +27,7 @@ from absa_jax.distillation.student import train_stage
 from absa_jax.folders import RUN_MODEL, SHIPPED
 from absa_jax.schema import Record, TaskName
 
-_LOWER = {"encoder.casing": "lower"}
-_BASE = Config().updated(_LOWER)
+_BASE = Config().updated({"encoder.casing": "lower"})
 _FAST = _BASE.with_file(Path(__file__).parent.parent / "configs/quad-fast.toml")
 _POLARITY = {"train.adapter_rank": 16, "train.adversarial": 0, "train.auto_rate_scale": 1.0}
 _RECIPES = {
@@ -53,23 +52,24 @@ _GENTLE = {"train.auto_rate_scale": 0.5}
 class Builder:
     def __init__(self, name: str, reviews: Path, runs: Path) -> None:
         self._name, self._recipe = name, _RECIPES[name]
+        self._domain, self._is_fast = name.removesuffix("-fast"), name.endswith("-fast")
         self._reviews, self._runs = reviews, runs
 
     def build(self) -> Path:
-        match self._name.split("-"):
-            case ["polarity"]:
+        match self._domain, self._is_fast:
+            case "polarity", _:
                 return self._train("", 2, _LARGE_BATCH, corpus.polarities())
-            case ["general"]:
+            case "general", False:
                 triples = corpus.triples()
                 first = self._train("-left-out", 3, _LARGE_BATCH | _LIGHT_MASKING, triples)
                 return self._add_left_out(first, triples)
-            case ["general", "fast"]:
+            case "general", True:
                 triples = corpus.triples()
                 return self._add_left_out(self._taught_by_general(triples), triples)
-            case [domain]:
+            case domain, False:
                 quads = corpus.quads(domain)
                 return self._train("", _EPOCHS[domain], _LIGHT_MASKING, quads, SHIPPED / "general")
-        return self._taught_in(self._name.removesuffix("-fast"))
+        return self._taught_in(self._domain)
 
     def _add_left_out(self, first: Path, triples: Split) -> Path:
         """Adds the domain that `first` never saw, among as much again of the others."""
@@ -105,7 +105,7 @@ class Builder:
         if (out / RUN_MODEL).exists():
             return out / RUN_MODEL
         recipe = self._recipe.updated({**settings, "train.epochs": epochs})
-        domain = self._name.removesuffix("-fast") if recipe.task == "quad" else None
+        domain = self._domain if recipe.task == "quad" else None
         return train_stage(recipe, *split, out, domain, init and load_model(init))
 
     def _label(
