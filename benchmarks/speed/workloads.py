@@ -1,5 +1,6 @@
 """The sentences that are timed. They are the benchmarks' own, and none is repeated."""
 
+import itertools
 from collections.abc import Sequence
 
 from absa_jax import data
@@ -24,10 +25,10 @@ def sentences(task: TaskName, count: int) -> list[Record]:
 
 
 def long_sentences(records: Sequence[Record]) -> list[Record]:
-    """Each five in a row as one, with the first's aspect."""
+    """Each five in a row as one, with the first's aspect. It is read whole, as the peers do."""
     return [
-        Record(" ".join(record.text for record in records[at : at + _JOINED]), records[at].opinions)
-        for at in range(0, len(records), _JOINED)
+        Record(" ".join(one.text for one in some), some[0].opinions, is_sentence=True)
+        for some in itertools.batched(records, _JOINED, strict=False)
     ]
 
 
