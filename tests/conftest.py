@@ -1,11 +1,20 @@
 import importlib.util
 import os
+import sys
 from pathlib import Path
 
 import hypothesis
 import jax
+import jaxtyping
 import pytest
 from helpers import TINY_RECIPE, absa, write_tiny_encoder
+
+# Each call checks the shapes in these modules' signatures. jaxtyping's hook fails on Python 3.15.
+if sys.version_info < (3, 15):
+    checked = [f"absa_jax.opinion_tree.{name}" for name in ("cky", "loss", "spans")]
+    checked += [f"absa_jax.dpgcn.{name}" for name in ("graph", "synfe", "convolution", "semfe")]
+    assert sys.modules.keys().isdisjoint(checked)
+    jaxtyping.install_import_hook(checked, "beartype.beartype")
 
 # Models are tiny, so most of the time would go to optimising their code.
 os.environ["XLA_FLAGS"] = "--xla_backend_optimization_level=0"
