@@ -37,7 +37,7 @@ def fastest_precisions() -> list[Precision]:
 def jit(function: Callable[..., Any], light: bool = False, **options: Any) -> Callable[..., Any]:
     """`jax.jit`, free to use a processor's widest vectors.
 
-    `light` is for hundreds of small kernels, which then compile in half the time and run as fast.
+    `light` is for hundreds of small kernels, which then compile up to twice as fast, at no cost.
     """
     lighter = {_LEVEL: 1} if light and _LEVEL not in os.environ.get("XLA_FLAGS", "") else {}
     return jax.jit(

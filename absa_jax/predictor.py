@@ -1,9 +1,10 @@
 """Batched, jitted inference for any task, on all of this host's devices."""
 
+import copy
 import functools
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, Self
 
 import jax
 import numpy as np
@@ -15,7 +16,7 @@ from absa_jax.model import Model
 from absa_jax.packing import TOKENS_PER_CALL, plan_calls
 from absa_jax.schema import Record
 from absa_jax.streams import read_ahead
-from absa_jax.task import Example, Features, Params, PyTree, Task
+from absa_jax.task import Example, Features, Params, PyTree
 from absa_jax.threads import Crew
 from absa_jax.vector_table import Table, VectorTables
 
@@ -46,7 +47,13 @@ class Predictor:
         self._tokens_per_call = TOKENS_PER_CALL * self._scale
         self._encode = StagedEncoder(model.encoder)
         self._tables = VectorTables(self._placement)
-        self._predict = _head_program(model.task)
+        self._predict = devices.jit(self._placement.on_each_slice(model.task.predict), light=True)
+
+    def for_variant(self, model: Model) -> Self:
+        """For this model in another precision or with other confidences. Keeps the traced head."""
+        other = copy.copy(self)
+        other._encode, other._confidence = StagedEncoder(model.encoder), model.confidence
+        return other
 
     def __call__(self, params: Params, records: Iterable[Record]) -> Iterator[Record]:
         """Lazily, one prediction for each record, in order. A review is read by passage."""
@@ -134,12 +141,6 @@ class Predictor:
             slots *= self._placement.count
             for first in range(0, len(members), slots):
                 yield _HeadCall(members[first : first + slots], slots, size)
-
-
-@functools.lru_cache(maxsize=1)
-def _head_program(task: Task) -> Callable[..., PyTree]:
-    """The encoder's precision does not change it, so a run traces it once for all its scores."""
-    return devices.jit(devices.this_host().on_each_slice(task.predict), light=True)
 
 
 def _count_tokens(features: Features) -> int:

@@ -1,6 +1,6 @@
 """What the trainer and the predictor need from a model family. They know nothing else of it."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
@@ -41,7 +41,7 @@ class Features(NamedTuple):
     examples: list[Example]
 
 
-class Task(Hashable, Protocol):
+class Task(Protocol):
     """A head on top of an encoder, with the way from records to its arrays and back."""
 
     @property

@@ -25,7 +25,7 @@ from absa_jax.distillation import pool_sentences
 from absa_jax.distillation.labelling import label
 from absa_jax.distillation.student import train_stage
 from absa_jax.folders import RUN_MODEL, SHIPPED
-from absa_jax.schema import Record, TaskName
+from absa_jax.schema import Record
 
 _BASE = Config().updated({"encoder.casing": "lower"})
 _FAST = _BASE.with_file(Path(__file__).parent.parent / "configs/quad-fast.toml")
@@ -69,7 +69,7 @@ class Builder:
             case domain, False:
                 quads = corpus.quads(domain)
                 return self._train("", _EPOCHS[domain], _LIGHT_MASKING, quads, SHIPPED / "general")
-        return self._taught_in(self._domain)
+        return self._taught_in_domain()
 
     def _add_left_out(self, first: Path, triples: Split) -> Path:
         """Adds the domain that `first` never saw, among as much again of the others."""
@@ -82,13 +82,13 @@ class Builder:
         (train, dev), reviews = triples, corpus.reviews(self._reviews, *_DOMAINS)
         swapped = with_other_nouns(train, reviews)
         first = self._train("-left-out", 2, _LARGE_BATCH, (train + swapped, dev))
-        labelled = self._label(reviews, SHIPPED / "general", triples, "triple")
+        labelled = self._label(reviews, SHIPPED / "general", triples)
         return self._train("-taught", 1, _LARGE_BATCH, (labelled, dev), first)
 
-    def _taught_in(self, domain: str) -> Path:
-        quads = corpus.quads(domain)
-        reviews = corpus.reviews(self._reviews, domain)
-        labelled = self._label(reviews, SHIPPED / domain, quads, "quad")
+    def _taught_in_domain(self) -> Path:
+        quads = corpus.quads(self._domain)
+        reviews = corpus.reviews(self._reviews, self._domain)
+        labelled = self._label(reviews, SHIPPED / self._domain, quads)
         start = SHIPPED / "general-fast"
         first = self._train("-taught", 2, _LARGE_BATCH, (labelled, quads[1]), start)
         return self._train("", 4, _GENTLE, quads, first)
@@ -108,11 +108,10 @@ class Builder:
         domain = self._domain if recipe.task == "quad" else None
         return train_stage(recipe, *split, out, domain, init and load_model(init))
 
-    def _label(
-        self, reviews: Sequence[Record], teacher: Path, gold: Split, task: TaskName
-    ) -> list[Record]:
+    def _label(self, reviews: Sequence[Record], teacher: Path, gold: Split) -> list[Record]:
         path, (train, dev) = self._runs / f"{self._name}-model-labelled.jsonl", gold
         if not path.exists():
+            task = self._recipe.task
             pool = pool_sentences(reviews, [*corpus.scored(), *dev], train, _SENTENCES[task])
             data.write_records(label(pool, [teacher], dev, task), path)
         return [replace(record, is_sentence=True) for record in data.read_records(path)]

@@ -6,14 +6,20 @@ from helpers import ROOT, command_line
 
 from absa_jax.cli import compilation_cache
 
+SHARED_CACHE_SETTINGS = (
+    "JAX_COMPILATION_CACHE_DIR",
+    "JAX_COMPILATION_CACHE_MAX_SIZE",
+    "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS",
+)
 pytestmark = pytest.mark.skipif(not hasattr(os, "getuid"), reason="the cache needs Unix owners")
 
 
 def test_a_second_command_compiles_nothing_and_damaged_entries_are_replaced(tiny_run, tmp_path):
     def predict():
         command = command_line("predict", "The soup was cold.", "--model", tiny_run, "--json")
-        environment = {name: value for name, value in os.environ.items() if "_CACHE" not in name}
-        environment["ABSA_JAX_CACHE"] = str(tmp_path)
+        environment = os.environ | {"ABSA_JAX_CACHE": str(tmp_path)}
+        for name in SHARED_CACHE_SETTINGS:
+            del environment[name]
         done = subprocess.run(command, capture_output=True, text=True, cwd=ROOT, env=environment)
         assert (done.returncode, done.stderr) == (0, "")
         return done.stdout, {path: path.read_bytes() for path in tmp_path.glob("*/*-cache")}

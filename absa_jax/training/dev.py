@@ -30,8 +30,13 @@ class DevScorer:
     def __init__(self, model: Model, dev: Sequence[Record]) -> None:
         self._predictor = Predictor(model)
         self._task = model.config.task
-        self._fits_scale = model.config.links_terms and model.confidence is None
         self._dev = dev
+        self.use(model)
+
+    def use(self, model: Model) -> None:
+        """Scores this variant of the model from now on. One scorer a run traces the head once."""
+        self._predictor = self._predictor.for_variant(model)
+        self._fits_scale = model.config.links_terms and model.confidence is None
         self.confidence = model.confidence
 
     def __call__(self, params: Params) -> dict[str, Any]:
@@ -43,13 +48,13 @@ class DevScorer:
         return metrics.overall(self._dev, predicted, self._task).to_dict()
 
 
-def calibrated(model: Model, examples: Sequence[Example], dev: Sequence[Record]) -> Model:
+def calibrated(model: Model, examples: Sequence[Example], scorer: DevScorer) -> Model:
     """A copy with int8 fitted on `examples`, confidences on dev, and each precision's dev score."""
-    model, exact = _calibrate(model, examples, dev)
+    model, exact = _calibrate(model, examples, scorer)
     scores: dict[Precision, float] = {"float32": exact.value}
     for precision in get_args(Precision)[1:]:
         try:
-            scores[precision] = _score(model, precision, dev)
+            scores[precision] = _score(model, precision, scorer)
         except jax.errors.JaxRuntimeError as error:  # The trained model must still be saved.
             log.warning(f"This device cannot run {precision}, so auto will not take it: {error}")
     listed = ", ".join(f"{100 * score:.1f} in {precision}" for precision, score in scores.items())
@@ -59,19 +64,20 @@ def calibrated(model: Model, examples: Sequence[Example], dev: Sequence[Record])
 
 
 def _calibrate(
-    model: Model, examples: Sequence[Example], dev: Sequence[Record]
+    model: Model, examples: Sequence[Example], scorer: DevScorer
 ) -> tuple[Model, metrics.Headline]:
     ready = ready_to_predict(model, "float32")
     channels = StagedEncoder(ready.encoder).calibrate(ready.params["encoder"], _sample(examples))
-    scorer = DevScorer(ready, dev)
+    scorer.use(ready)
     headline = metrics.headline(scorer(ready.params))
     params = model.params | {"calibration": channels}
     return replace(model, params=params, confidence=scorer.confidence), headline
 
 
-def _score(model: Model, precision: Precision, dev: Sequence[Record]) -> float:
+def _score(model: Model, precision: Precision, scorer: DevScorer) -> float:
     ready = ready_to_predict(model, precision)
-    return metrics.headline(DevScorer(ready, dev)(ready.params)).value
+    scorer.use(ready)
+    return metrics.headline(scorer(ready.params)).value
 
 
 def _sample(examples: Sequence[Example]) -> Iterator[Rows]:

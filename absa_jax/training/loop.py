@@ -4,7 +4,6 @@ import logging
 import math
 import statistics
 import time
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,6 @@ from absa_jax import hosts, metrics
 from absa_jax.allocator import release_freed_memory
 from absa_jax.errors import TrainingError
 from absa_jax.folders import RUN_CHECKPOINTS, RUN_LOG
-from absa_jax.schema import Record
 from absa_jax.task import Params
 from absa_jax.training.checkpoints import Checkpoints, Progress
 from absa_jax.training.dev import DevScorer
@@ -30,14 +28,15 @@ _STEPS_BETWEEN_CLOCKS = 16
 _copy = jax.jit(lambda params: jax.tree.map(jax.numpy.copy, params))
 
 
-def fit(stepper: Stepper, dev: Sequence[Record], folder: Path) -> Params:
+def fit(stepper: Stepper, score: DevScorer, folder: Path) -> Params:
     """Trains from the checkpoint in `folder`, if any. Returns what the best epoch had trained."""
     progress = Progress()
+    score.use(stepper.model)
     with Checkpoints(folder / RUN_CHECKPOINTS) as checkpoints:
         if checkpoints.latest_step is not None:
             stepper.state, progress = checkpoints.restore(stepper.state)
             log.info(f"Resuming from step {checkpoints.latest_step} of {stepper.total_steps}.")
-        _run(stepper, progress, DevScorer(stepper.model, dev), checkpoints, folder / RUN_LOG)
+        _run(stepper, progress, score, checkpoints, folder / RUN_LOG)
     best = progress.best_epoch
     log.info(f"Keeping epoch {best['epoch']}, with dev {metrics.headline(best['dev'])}.")
     return jax.tree.map(np.asarray, progress.best)

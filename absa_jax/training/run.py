@@ -18,7 +18,7 @@ from absa_jax.folders import RUN_DEV, RUN_IDENTITY, RUN_MODEL
 from absa_jax.model import Model
 from absa_jax.schema import Record
 from absa_jax.task import Example
-from absa_jax.training.dev import calibrated
+from absa_jax.training.dev import DevScorer, calibrated
 from absa_jax.training.loop import fit
 from absa_jax.training.optimizer import join_frozen, split_frozen
 from absa_jax.training.start import check_dev, initial_model, passages_of
@@ -51,8 +51,8 @@ def train(
         log.info(f"Training {config.encoder.name} on {sentences:,} sentences, in {out}.")
         if domain is None and hosts.is_first():
             data.write_records(dev, out / RUN_DEV)
-        examples = model.task.training_examples(passages)
-        model = calibrated(_fit(model, examples, dev, out), examples, dev)
+        examples, scorer = model.task.training_examples(passages), DevScorer(model, dev)
+        model = calibrated(_fit(model, examples, scorer, out), examples, scorer)
         with hosts.together():
             if hosts.is_first():
                 save_model(model, out / RUN_MODEL)
@@ -79,8 +79,8 @@ def _claiming(out: Path, identity: dict[str, Any]) -> Iterator[None]:
         yield
 
 
-def _fit(model: Model, examples: Sequence[Example], dev: Sequence[Record], out: Path) -> Model:
+def _fit(model: Model, examples: Sequence[Example], scorer: DevScorer, out: Path) -> Model:
     stepper, frozen = Stepper(model, examples), split_frozen(model.params, model.config.train)[1]
     log.info(f"{stepper}.")
     model.params.clear()  # A base encoder's starting weights take 400 MB.
-    return replace(model, params=join_frozen(fit(stepper, dev, out), frozen))
+    return replace(model, params=join_frozen(fit(stepper, scorer, out), frozen))
