@@ -15,6 +15,7 @@ DEFAULT_POLARITY_MODEL = SHIPPED / "polarity"
 RUN_IDENTITY = "run.json"
 RUN_LOG = "log.jsonl"
 RUN_DEV = "dev.jsonl"
+RUN_LABELS = "model-labelled.jsonl"
 RUN_CHECKPOINTS = "checkpoints"
 RUN_MODEL = "model"
 

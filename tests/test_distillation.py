@@ -2,11 +2,14 @@ import json
 import shutil
 from dataclasses import replace
 
+import jax
+import numpy as np
 import pytest
 from helpers import ROOT, TINY_RECIPE, absa_here
 from hypothesis import given
 from hypothesis import strategies as st
 
+from absa_jax.bundle import load_model, save_model
 from absa_jax.data import load_benchmark, read_records, write_records
 from absa_jax.data.overlap import HeldOut, fingerprint
 from absa_jax.distillation import pool_sentences
@@ -102,6 +105,21 @@ def test_a_student_learns_from_the_teachers_labels_and_then_from_the_gold(
     shutil.rmtree(run / "model")
     resumed = absa_here(*command)
     assert ("Asking" in resumed.stderr, (run / "model").is_dir()) == (False, True)
+
+
+def test_a_student_starts_from_a_model_and_takes_its_recipe(command, tiny_run, tmp_path):
+    start = load_model(tiny_run)
+    marked = replace(start, config=start.config.updated({"train.clip_norm": 0.5}))
+    save_model(marked, tmp_path / "start")
+    still = "--set=train.learning_rate=1e-12", "--set=train.head_learning_rate=1e-12"
+    command = *command, "--teacher", tiny_run, *still
+    result = absa_here(*command, "--init", tmp_path / "start")
+    assert result.returncode == 0, result.stderr
+    student = load_model(tmp_path / "run")
+    assert student.config.train.clip_norm == 0.5
+    terms = (jax.tree.leaves(model.params["head"]["terms"]) for model in (student, start))
+    assert all(np.allclose(*pair, atol=1e-6) for pair in zip(*terms, strict=True))
+    assert "starting weights" in absa_here(*command).stderr
 
 
 @pytest.mark.parametrize(

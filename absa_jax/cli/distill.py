@@ -8,7 +8,7 @@ import typer
 from absa_jax import data
 from absa_jax.cli.labels import DevFile, Domain, TrainFile, print_next_commands, read_labels
 from absa_jax.cli.options import DataDir, LabelColumns, TextColumn, resumable
-from absa_jax.cli.recipe import Assignments, ConfigFile, EncoderName, Seed, Task
+from absa_jax.cli.recipe import Assignments, ConfigFile, EncoderName, Init, Seed, Task, load_init
 from absa_jax.errors import ConfigError
 from absa_jax.folders import expand_home, find_model_folder
 from absa_jax.recipe import choose_recipe
@@ -45,6 +45,7 @@ def distill(
     passes: Annotated[
         int, typer.Option(metavar="N", min=1, help="The student's epochs on those.")
     ] = 1,
+    init: Init = None,
     config_file: ConfigFile = None,
     assignments: Assignments = None,
     encoder: EncoderName = None,
@@ -56,7 +57,9 @@ def distill(
     data_dir: DataDir = None,
 ) -> None:
     """Train a better parser with the help of unlabelled reviews. Repeat it to resume."""
-    config = choose_recipe(config_file, assignments, task, encoder, seed)
+    init_model = load_init(init)
+    base = init_model.config if init_model else None
+    config = choose_recipe(config_file, assignments, task, encoder, seed, base)
     if config.task == "polarity":
         raise ConfigError("absa distill trains a parser. Give --task quad, triple or pair.")
 
@@ -82,6 +85,14 @@ def distill(
     pool = distillation.pool_sentences(reviews, scored, records, sentences)
     with resumable():
         folder = distillation.distill(
-            config, records, dev, pool, out, teachers=folders, passes=passes, domain=labels.domain
+            config,
+            records,
+            dev,
+            pool,
+            out,
+            teachers=folders,
+            passes=passes,
+            domain=labels.domain,
+            init=init_model,
         )
     print_next_commands(folder, config.task, labels, data_dir)

@@ -8,7 +8,7 @@ import typer
 from absa_jax.cli.cluster import Join
 from absa_jax.cli.labels import DevFile, Domain, TrainFile, print_next_commands, read_labels
 from absa_jax.cli.options import DataDir, LabelColumns, Parses, read_parses, resumable
-from absa_jax.cli.recipe import Assignments, ConfigFile, EncoderName, Seed, Task
+from absa_jax.cli.recipe import Assignments, ConfigFile, EncoderName, Init, Seed, Task, load_init
 from absa_jax.config import NO_PIPELINE
 from absa_jax.folders import expand_home
 from absa_jax.recipe import choose_recipe
@@ -21,13 +21,7 @@ def train(
     train_file: TrainFile = None,
     dev_file: DevFile = None,
     columns: LabelColumns,
-    init: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="MODEL",
-            help="Take the weights and recipe of a folder or a shipped model.",
-        ),
-    ] = None,
+    init: Init = None,
     config_file: ConfigFile = None,
     assignments: Assignments = None,
     encoder: EncoderName = None,
@@ -42,11 +36,7 @@ def train(
 ) -> None:
     """Train a model. Repeat the same command to resume an interrupted run."""
     reports = join()
-    init_model = None
-    if init is not None:
-        from absa_jax.bundle import load_model
-
-        init_model = load_model(init)
+    init_model = load_init(init)
     if parses:  # Another parser's trees must not stand in for these unasked.
         assignments = [f"syntax.pipeline={NO_PIPELINE}", *(assignments or [])]
     base = init_model.config if init_model else None

@@ -13,7 +13,8 @@ from absa_jax.config import Config
 from absa_jax.distillation.labelling import label
 from absa_jax.distillation.student import train_stage, train_student
 from absa_jax.errors import ConfigError
-from absa_jax.folders import RUN_DEV, RUN_MODEL
+from absa_jax.folders import RUN_DEV, RUN_LABELS, RUN_MODEL
+from absa_jax.model import Model
 from absa_jax.schema import Record
 from absa_jax.training.start import check_dev, initial_model
 
@@ -21,7 +22,6 @@ log = logging.getLogger(__name__)
 
 TEACHER_ENCODERS = ("FacebookAI/roberta-base", "google/flan-t5-base")
 """They err in different places, so their average is better than either."""
-_LABELS = "model-labelled.jsonl"
 
 
 def distill(
@@ -34,17 +34,20 @@ def distill(
     teachers: Sequence[Path] = (),
     passes: int = 1,
     domain: str | None = None,
+    init: Model | None = None,
 ) -> Path:
     """Trains a student on the teachers' labels for `sentences`, and then on `records`.
 
     With no `teachers`, one is trained on `records` for each of `TEACHER_ENCODERS`.
+    Only the student starts from `init`.
     """
-    student = initial_model(config, records)  # A wrong recipe must not wait for the teachers.
+    student = initial_model(config, records, init)  # A wrong recipe must not wait for teachers.
     categories = {opinion.category for record in records for opinion in record.opinions}
     digests = [_check_teacher(folder, config, categories, domain) for folder in teachers]
     check_dev(student, dev)
     del student
-    identity = run_folder.identify(config, records, dev, ()) | {
+    weights = jax.tree.leaves(init.params) if init else ()
+    identity = run_folder.identify(config, records, dev, weights) | {
         "unlabelled text": run_folder.digest_records(sentences),
         "teachers": digests,
         "passes": passes,
@@ -55,16 +58,16 @@ def distill(
             return out / RUN_MODEL
         if domain is None:
             data.write_records(dev, out / RUN_DEV)
-        if not (out / _LABELS).exists():
+        if not (out / RUN_LABELS).exists():
             teachers = teachers or [
                 train_stage(recipe, records, dev, out / f"teacher-{number}", domain)
                 for number, recipe in enumerate(_teacher_recipes(config), 1)
             ]
-            draft = out / f"{_LABELS}.partial"
+            draft = out / f"{RUN_LABELS}.partial"
             data.write_records(label(sentences, teachers, dev, config.task), draft)
-            draft.replace(out / _LABELS)
-        model_labelled = data.read_records(out / _LABELS)
-        return train_student(config, model_labelled, records, dev, out, passes, domain)
+            draft.replace(out / RUN_LABELS)
+        model_labelled = data.read_records(out / RUN_LABELS)
+        return train_student(config, model_labelled, records, dev, out, passes, domain, init)
 
 
 def _check_teacher(

@@ -29,14 +29,15 @@ def train_student(
     out: Path,
     passes: int = 1,
     domain: str | None = None,
+    init: Model | None = None,
 ) -> Path:
     """Keeps each stage's run under `out`, and returns the model folder."""
     if all(record.opinions for record in records):
         # Teachers that never saw a sentence without an opinion are only unsure of these.
         model_labelled = [record for record in model_labelled if record.opinions]
     model_labelled = [replace(record, is_sentence=True) for record in model_labelled]
-    first = _first_recipe(config, records, passes)
-    warm = load_model(train_stage(first, model_labelled, dev, out / "student-1", domain))
+    first = _first_recipe(config, records, passes, init)
+    warm = load_model(train_stage(first, model_labelled, dev, out / "student-1", domain, init))
     done = train_stage(_second_recipe(config), records, dev, out / "student-2", domain, warm)
     # Training that starts from the student wants the whole recipe, not its last stage.
     save_model(replace(load_model(done), config=config), out / RUN_MODEL)
@@ -58,10 +59,12 @@ def train_stage(
     return model
 
 
-def _first_recipe(config: Config, records: Sequence[Record], passes: int) -> Config:
+def _first_recipe(
+    config: Config, records: Sequence[Record], passes: int, init: Model | None
+) -> Config:
     """The student reads the reviews in the letter case of the labels that it is to end on."""
     casing = config.encoder.casing
-    if casing == "auto":
+    if casing == "auto" and init is None:
         casing = "lower" if has_few_capitals(records) else "keep"
     return config.updated(
         {
