@@ -21,10 +21,10 @@ from absa_jax.allocator import keep_freed_memory
 from absa_jax.bundle import load_model, save_model
 from absa_jax.cli.compilation_cache import keep_compiled_programs
 from absa_jax.config import Config
-from absa_jax.distillation import pool_sentences
+from absa_jax.distillation import distill, pool_sentences
 from absa_jax.distillation.labelling import label
-from absa_jax.distillation.student import train_stage
-from absa_jax.folders import RUN_MODEL, SHIPPED
+from absa_jax.distillation.student import train_stage, train_student
+from absa_jax.folders import RUN_LABELS, RUN_MODEL, SHIPPED
 from absa_jax.schema import Record
 
 _BASE = Config().updated({"encoder.casing": "lower"})
@@ -42,10 +42,11 @@ _RECIPES = {
 """What each model's stages are variations of, and what `--init` takes from it."""
 
 _DOMAINS = ("restaurant", "laptop", "electronics", "hotel")
-_EPOCHS = {"restaurant": 10, "laptop": 5}
-_SENTENCES = {"quad": 8_000, "triple": 16_000}
+_TEACHER_EPOCHS = {"restaurant": (10, 12), "laptop": (5, 6)}
+_SENTENCES = {"quad": 12_000, "triple": 16_000}
 _LIGHT_MASKING = {"train.masking": 0.08}
 _LARGE_BATCH = {"train.batch_size": 32}
+_T5 = {"encoder.name": "google/flan-t5-base"}
 _GENTLE = {"train.auto_rate_scale": 0.5}
 
 
@@ -67,9 +68,8 @@ class Builder:
                 triples = corpus.triples()
                 return self._add_left_out(self._taught_by_general(triples), triples)
             case domain, False:
-                quads = corpus.quads(domain)
-                return self._train("", _EPOCHS[domain], _LIGHT_MASKING, quads, SHIPPED / "general")
-        return self._taught_in_domain()
+                return self._distilled(corpus.quads(domain))
+        return self._second_student(corpus.quads(self._domain))
 
     def _add_left_out(self, first: Path, triples: Split) -> Path:
         """Adds the domain that `first` never saw, among as much again of the others."""
@@ -85,13 +85,27 @@ class Builder:
         labelled = self._label(reviews, SHIPPED / "general", triples)
         return self._train("-taught", 1, _LARGE_BATCH, (labelled, dev), first)
 
-    def _taught_in_domain(self) -> Path:
-        quads = corpus.quads(self._domain)
-        reviews = corpus.reviews(self._reviews, self._domain)
-        labelled = self._label(reviews, SHIPPED / self._domain, quads)
-        start = SHIPPED / "general-fast"
-        first = self._train("-taught", 2, _LARGE_BATCH, (labelled, quads[1]), start)
-        return self._train("", 4, _GENTLE, quads, first)
+    def _distilled(self, quads: Split) -> Path:
+        """What `absa distill --init` does, with two teachers of our own."""
+        domain, start = self._domain, SHIPPED / "general"
+        roberta_epochs, t5_epochs = _TEACHER_EPOCHS[domain]
+        teachers = [
+            self._train("-teacher-1", roberta_epochs, _LIGHT_MASKING, quads, start),
+            self._train("-teacher-2", t5_epochs, _LIGHT_MASKING | _T5, quads),
+        ]
+        pool = self._pool(corpus.reviews(self._reviews, domain), quads)
+        # Laptop's many categories take more steps to learn anew than a student has.
+        out, init = self._runs / domain, load_model(teachers[0] if domain == "laptop" else start)
+        return distill(self._recipe, *quads, pool, out, teachers=teachers, domain=domain, init=init)
+
+    def _second_student(self, quads: Split) -> Path:
+        """Learns from the labels that the base-size model learned from."""
+        Builder(self._domain, self._reviews, self._runs).build()
+        labelled = data.read_records(self._runs / self._domain / RUN_LABELS)
+        out, init = self._runs / self._name, load_model(SHIPPED / "general-fast")
+        if (out / RUN_MODEL).exists():
+            return out / RUN_MODEL
+        return train_student(self._recipe, labelled, *quads, out, 2, self._domain, init)
 
     def _train(
         self,
@@ -108,12 +122,15 @@ class Builder:
         domain = self._domain if recipe.task == "quad" else None
         return train_stage(recipe, *split, out, domain, init and load_model(init))
 
+    def _pool(self, reviews: Sequence[Record], gold: Split) -> list[Record]:
+        (train, dev), most = gold, _SENTENCES[self._recipe.task]
+        return pool_sentences(reviews, [*corpus.scored(), *dev], train, most)
+
     def _label(self, reviews: Sequence[Record], teacher: Path, gold: Split) -> list[Record]:
-        path, (train, dev) = self._runs / f"{self._name}-model-labelled.jsonl", gold
+        path = self._runs / f"{self._name}-{RUN_LABELS}"
         if not path.exists():
-            task = self._recipe.task
-            pool = pool_sentences(reviews, [*corpus.scored(), *dev], train, _SENTENCES[task])
-            data.write_records(label(pool, [teacher], dev, task), path)
+            labelled = label(self._pool(reviews, gold), [teacher], gold[1], self._recipe.task)
+            data.write_records(labelled, path)
         return [replace(record, is_sentence=True) for record in data.read_records(path)]
 
 
@@ -123,7 +140,7 @@ def main() -> None:
     parser.add_argument("reviews", type=Path)
     parser.add_argument("out", type=Path)
     arguments = parser.parse_args()
-    logging.basicConfig(format="%(message)s")
+    logging.basicConfig(format="%(message)s", force=True)
     logging.getLogger("absa_jax").setLevel(logging.INFO)
     keep_freed_memory()
     keep_compiled_programs()
