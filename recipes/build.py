@@ -42,7 +42,8 @@ _RECIPES = {
 """What each model's stages are variations of, and what `--init` takes from it."""
 
 _DOMAINS = ("restaurant", "laptop", "electronics", "hotel")
-_TEACHER_EPOCHS = {"restaurant": (10, 12), "laptop": (5, 6)}
+_ROBERTA_EPOCHS = {"restaurant": 10, "laptop": 5}
+_T5_EPOCHS = {"restaurant": 12, "laptop": 6}
 _SENTENCES = {"quad": 12_000, "triple": 16_000}
 _LIGHT_MASKING = {"train.masking": 0.08}
 _LARGE_BATCH = {"train.batch_size": 32}
@@ -67,8 +68,10 @@ class Builder:
             case "general", True:
                 triples = corpus.triples()
                 return self._add_left_out(self._taught_by_general(triples), triples)
-            case domain, False:
-                return self._distilled(corpus.quads(domain))
+            case "restaurant", False:
+                return self._distilled(corpus.quads("restaurant"))
+            case "laptop", False:  # On dev, its student is no better.
+                return self._roberta_teacher(corpus.quads("laptop"))
         return self._second_student(corpus.quads(self._domain))
 
     def _add_left_out(self, first: Path, triples: Split) -> Path:
@@ -85,22 +88,23 @@ class Builder:
         labelled = self._label(reviews, SHIPPED / "general", triples)
         return self._train("-taught", 1, _LARGE_BATCH, (labelled, dev), first)
 
+    def _roberta_teacher(self, quads: Split) -> Path:
+        epochs = _ROBERTA_EPOCHS[self._domain]
+        return self._train("-teacher-1", epochs, _LIGHT_MASKING, quads, SHIPPED / "general")
+
     def _distilled(self, quads: Split) -> Path:
         """What `absa distill --init` does, with two teachers of our own."""
-        domain, start = self._domain, SHIPPED / "general"
-        roberta_epochs, t5_epochs = _TEACHER_EPOCHS[domain]
-        teachers = [
-            self._train("-teacher-1", roberta_epochs, _LIGHT_MASKING, quads, start),
-            self._train("-teacher-2", t5_epochs, _LIGHT_MASKING | _T5, quads),
-        ]
+        domain, roberta = self._domain, self._roberta_teacher(quads)
+        t5 = self._train("-teacher-2", _T5_EPOCHS[domain], _LIGHT_MASKING | _T5, quads)
         pool = self._pool(corpus.reviews(self._reviews, domain), quads)
-        # Laptop's many categories take more steps to learn anew than a student has.
-        out, init = self._runs / domain, load_model(teachers[0] if domain == "laptop" else start)
+        # A student has few steps in which to learn Laptop's many categories anew.
+        init = load_model(roberta if domain == "laptop" else SHIPPED / "general")
+        out, teachers = self._runs / domain, [roberta, t5]
         return distill(self._recipe, *quads, pool, out, teachers=teachers, domain=domain, init=init)
 
     def _second_student(self, quads: Split) -> Path:
-        """Learns from the labels that the base-size model learned from."""
-        Builder(self._domain, self._reviews, self._runs).build()
+        """Learns from the labels that the base-size student learned from."""
+        Builder(self._domain, self._reviews, self._runs)._distilled(quads)
         labelled = data.read_records(self._runs / self._domain / RUN_LABELS)
         out, init = self._runs / self._name, load_model(SHIPPED / "general-fast")
         if (out / RUN_MODEL).exists():
