@@ -104,11 +104,12 @@ class Builder:
 
     def _second_student(self, quads: Split) -> Path:
         """Learns from the labels that the base-size student learned from."""
-        Builder(self._domain, self._reviews, self._runs)._distilled(quads)
-        labelled = data.read_records(self._runs / self._domain / RUN_LABELS)
-        out, init = self._runs / self._name, load_model(SHIPPED / "general-fast")
+        out = self._runs / self._name
         if (out / RUN_MODEL).exists():
             return out / RUN_MODEL
+        Builder(self._domain, self._reviews, self._runs)._distilled(quads)
+        labelled = data.read_records(self._runs / self._domain / RUN_LABELS)
+        init = load_model(SHIPPED / "general-fast")
         return train_student(self._recipe, labelled, *quads, out, 2, self._domain, init)
 
     def _train(
