@@ -97,7 +97,7 @@ def _passages_of_aspects(review: Record, segmenter: Segmenter) -> list[Part]:
 
 
 def _part(review: Record, passage: Passage, asked: list[Opinion]) -> Part:
-    text, asked = review.text[passage.start : passage.end], _shifted(asked, -passage.start)
+    text, asked = review.text[passage.start : passage.end], shifted(asked, -passage.start)
     return Part(passage, replace(review, text=text, opinions=asked))
 
 
@@ -105,7 +105,7 @@ def _join(review: Record, parts: Sequence[Part], answers: Sequence[Record]) -> R
     found = [
         (passage, opinion)
         for (passage, _), answer in zip(parts, answers, strict=True)
-        for opinion in _shifted(answer.opinions, passage.start)
+        for opinion in shifted(answer.opinions, passage.start)
     ]
     if review.opinions:
         by_aspect = {opinion.aspect: opinion for _, opinion in found}
@@ -137,7 +137,7 @@ def _extent(opinion: Opinion) -> tuple[int, int]:
     return min(term.start or 0 for term in terms), max(term.end or 0 for term in terms)
 
 
-def _shifted(opinions: list[Opinion], offset: int) -> list[Opinion]:
+def shifted(opinions: list[Opinion], offset: int) -> list[Opinion]:
     def shift(term: Term) -> Term:
         if not term or term.start is None or term.end is None:
             return term

@@ -13,6 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import corpus
+from contrasts import contrasts
 from corpus import Split
 from nouns import with_other_nouns
 
@@ -45,10 +46,12 @@ _DOMAINS = ("restaurant", "laptop", "electronics", "hotel")
 _ROBERTA_EPOCHS = {"restaurant": 10, "laptop": 5}
 _T5_EPOCHS = {"restaurant": 12, "laptop": 6}
 _SENTENCES = {"quad": 12_000, "triple": 16_000}
+_CONTRASTS = 300
 _LIGHT_MASKING = {"train.masking": 0.08}
 _LARGE_BATCH = {"train.batch_size": 32}
 _T5 = {"encoder.name": "google/flan-t5-base"}
 _GENTLE = {"train.auto_rate_scale": 0.5}
+_FINISHING = {"train.auto_rate_scale": 0.25, "train.head_learning_rate": 2.5e-4}
 
 
 class Builder:
@@ -69,9 +72,11 @@ class Builder:
                 triples = corpus.triples()
                 return self._add_left_out(self._taught_by_general(triples), triples)
             case "restaurant", False:
-                return self._distilled(corpus.quads("restaurant"))
+                quads = corpus.quads("restaurant")
+                return self._add_contrasts(self._distilled(quads), quads)
             case "laptop", False:  # On dev, its student is no better.
-                return self._roberta_teacher(corpus.quads("laptop"))
+                quads = corpus.quads("laptop")
+                return self._add_contrasts(self._roberta_teacher(quads), quads)
         return self._second_student(corpus.quads(self._domain))
 
     def _add_left_out(self, first: Path, triples: Split) -> Path:
@@ -80,6 +85,11 @@ class Builder:
         mixed = new * 2 + random.Random(0).sample(train, 2 * len(new))
         settings = _LARGE_BATCH | _LIGHT_MASKING | _GENTLE
         return self._train("", 1, settings, (mixed, dev + new_dev), first)
+
+    def _add_contrasts(self, first: Path, quads: Split) -> Path:
+        (train, dev), settings = quads, _LIGHT_MASKING | _FINISHING
+        mixed = train + contrasts(train, _CONTRASTS)
+        return self._train("-contrasts", 1, settings, (mixed, dev), first)
 
     def _taught_by_general(self, triples: Split) -> Path:
         (train, dev), reviews = triples, corpus.reviews(self._reviews, *_DOMAINS)

@@ -6,6 +6,7 @@ import pytest
 from helpers import ROOT, absa_here
 
 import absa_jax
+from absa_jax import Opinion, Span
 from absa_jax.bundle import load_model
 from absa_jax.data import load_benchmark, read_records
 from absa_jax.data.overlap import fingerprint
@@ -93,6 +94,30 @@ def test_swapping_a_noun_keeps_each_term_in_its_place(monkeypatch):
         assert {one.aspect.text for one in record.opinions if one.aspect} == {"xylophone"}
         terms = [term for one in record.opinions for term in one.terms]
         assert all(record.text[term.start : term.end] == term.text for term in terms)
+
+
+def test_contrasts_mix_polarities_and_keep_each_term_in_its_place(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "recipes")
+    from contrasts import contrasts
+
+    def labelled(text, aspect, opinion, polarity):
+        terms = [Span(term, text.index(term), text.index(term) + 4) for term in (aspect, opinion)]
+        return absa_jax.Record(text, [Opinion(terms[0], "FOOD", terms[1], polarity)])
+
+    praise = labelled("such fine soup !", "soup", "fine", "positive")
+    complaint = labelled("our soup was very cold .", "soup", "cold", "negative")
+    made = contrasts([praise, complaint], 50)
+    texts = {record.text for record in made}
+    assert {"cold soup, fine soup.", "such fine soup, but our soup was very cold."} <= texts
+    for record in made:
+        assert {(one.opinion.text, one.polarity) for one in record.opinions} == {
+            ("fine", "positive"),
+            ("cold", "negative"),
+        }
+        terms = [term for one in record.opinions for term in one.terms]
+        assert len(set(terms)) == len(terms)
+        assert all(record.text[term.start : term.end] == term.text for term in terms)
+    assert contrasts([praise], 50) == []
 
 
 def test_no_scored_sentence_is_in_their_labelled_text(data_dir, monkeypatch):
