@@ -10,6 +10,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from corpus import is_placed
+
 from absa_jax.reviews import shifted
 from absa_jax.schema import Record, Span
 
@@ -39,7 +41,7 @@ def _comparisons(records: Sequence[Record], count: int, chooser: random.Random) 
     about: defaultdict[tuple[str, str | None], list[Record]] = defaultdict(list)
     for record in records:
         is_clause = len(record.opinions) == 1 and len(record.text.split()) <= _CLAUSE_WORDS
-        if is_clause and (one := record.opinions[0]).aspect and one.opinion and _is_placed(record):
+        if is_clause and (one := record.opinions[0]).aspect and one.opinion and is_placed(record):
             end = max(len(record.text.rstrip(" .!")), *(term.end for term in one.terms))
             about[one.aspect.text, one.polarity].append(replace(record, text=record.text[:end]))
     disputed = [name for name, side in about if side == _SIDES[0] and (name, _SIDES[1]) in about]
@@ -50,7 +52,7 @@ def _comparisons(records: Sequence[Record], count: int, chooser: random.Random) 
 
 def _phrases(record: Record) -> Iterator[Record]:
     """Such as "cold soup", from a sentence with those words or with "the soup was cold"."""
-    for one in record.opinions if _is_placed(record) else ():
+    for one in record.opinions if is_placed(record) else ():
         aspect, opinion = one.aspect, one.opinion
         if not aspect or not opinion:
             continue
@@ -59,10 +61,6 @@ def _phrases(record: Record) -> Iterator[Record]:
             text, size = f"{opinion.text} {aspect.text}", len(opinion.text)
             terms = Span(aspect.text, size + 1, len(text)), Span(opinion.text, 0, size)
             yield Record(text, [replace(one, aspect=terms[0], opinion=terms[1])])
-
-
-def _is_placed(record: Record) -> bool:
-    return all(term.start is not None for one in record.opinions for term in one.terms)
 
 
 def _joined(parts: Sequence[Record], separator: str) -> Record:

@@ -87,6 +87,10 @@ def reviews(folder: Path, *domains: str) -> list[Record]:
     return found + [Record(one.text) for name in names for one in read(name, "train")]
 
 
+def is_placed(record: Record) -> bool:
+    return all(term.start is not None for one in record.opinions for term in one.terms)
+
+
 def _oats(name: str) -> Iterator[Record]:
     """Its opinion terms are whole phrases, and those of the other sets are a word or two.
 
@@ -94,8 +98,7 @@ def _oats(name: str) -> Iterator[Record]:
     """
     for record in read(name, "train"):
         opinions = record.opinions
-        is_placed = all(term.start is not None for one in opinions for term in one.terms)
-        if not is_placed or any(one.polarity == CONFLICT for one in opinions):
+        if not is_placed(record) or any(one.polarity == CONFLICT for one in opinions):
             continue
         if not opinions and name == "oats-hotels":  # Many of these do hold an opinion.
             continue
