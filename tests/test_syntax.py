@@ -1,5 +1,6 @@
 """spaCy's parses, their re-heading and their cache, and users' own parses."""
 
+import itertools
 import json
 import shutil
 import sys
@@ -14,6 +15,7 @@ from absa_jax.data import Treebank
 from absa_jax.errors import DataError, ModelError
 from absa_jax.schema import Opinion, Parse, Record, Span
 from absa_jax.text import TREEBANK_RULES as RULES
+from absa_jax.text.parse_cache import ParseCache
 from absa_jax.text.rehead import rehead
 from absa_jax.text.syntax import DependencyParser, Unparsed
 from absa_jax.text.tags import POS_GROUPS, choose_tag, pos_group
@@ -113,6 +115,16 @@ def test_a_damaged_cache_changes_no_parse(cache, caplog):
     next(cache.iterdir()).write_bytes(b"not a database" * 100)
     assert parse("The tea is hot.") == first
     assert caplog.text.count("Parses are not cached") == 1
+
+
+def test_a_full_cache_forgets_its_oldest_parses_and_stops_growing(tmp_path):
+    cache, sizes = ParseCache(tmp_path / "parses", most=100), []
+    keys = [b"%04d" % number for number in range(3000)]
+    for batch in itertools.batched(keys, 50, strict=True):
+        cache.put(dict.fromkeys(batch, "tree" * 100))
+        sizes.append((tmp_path / "parses").stat().st_size)
+    assert list(cache.get(keys)) == keys[-100:]
+    assert sizes[-1] < 1.5 * sizes[3]
 
 
 def test_a_pipeline_that_changes_in_its_folder_is_run_again(english, cache, tmp_path):

@@ -10,12 +10,14 @@ from typing import Any
 
 log = logging.getLogger(__name__)
 
+_MOST_PARSES = 1_000_000
+
 
 class ParseCache:
-    """Safe to share between processes. If its file cannot be used, it holds nothing."""
+    """Holds the newest `most`, or nothing if its file cannot be used. Processes may share it."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, path: Path, most: int = _MOST_PARSES) -> None:
+        self._path, self._most = path, most
         self._is_usable = True
 
     def get(self, keys: Iterable[bytes]) -> dict[bytes, Any]:
@@ -33,6 +35,10 @@ class ParseCache:
         if self._is_usable:
             with self._tolerating_faults(), self._connect() as database:
                 database.executemany("INSERT OR REPLACE INTO parses VALUES (?, ?)", rows)
+                database.execute(
+                    "DELETE FROM parses WHERE rowid <= (SELECT max(rowid) FROM parses) - ?",
+                    [self._most],
+                )
 
     @contextlib.contextmanager
     def _connect(self) -> Iterator[sqlite3.Connection]:
