@@ -25,7 +25,7 @@ from absa_jax.config import Config
 from absa_jax.distillation import distill, pool_sentences
 from absa_jax.distillation.labelling import label
 from absa_jax.distillation.student import train_stage, train_student
-from absa_jax.folders import RUN_LABELS, RUN_MODEL, SHIPPED
+from absa_jax.folders import RUN_LABELS, RUN_MODEL
 from absa_jax.schema import Record
 
 _BASE = Config().updated({"encoder.casing": "lower"})
@@ -46,7 +46,7 @@ _DOMAINS = ("restaurant", "laptop", "electronics", "hotel")
 _ROBERTA_EPOCHS = {"restaurant": 10, "laptop": 5}
 _T5_EPOCHS = {"restaurant": 12, "laptop": 6}
 _SENTENCES = {"quad": 12_000, "triple": 16_000}
-_CONTRASTS = 300
+_CONTRASTS = {"quad": 300, "triple": 1000}
 _LIGHT_MASKING = {"train.masking": 0.08}
 _LARGE_BATCH = {"train.batch_size": 32}
 _T5 = {"encoder.name": "google/flan-t5-base"}
@@ -61,9 +61,14 @@ class Builder:
         self._reviews, self._runs = reviews, runs
 
     def build(self) -> Path:
+        if self._name == "polarity":
+            return self._train("", 2, _LARGE_BATCH, corpus.polarities())
+        if self._is_fast and self._domain != "general":
+            return self._second_student(corpus.quads(self._domain))
+        return self._add_contrasts(self._before_contrasts())
+
+    def _before_contrasts(self) -> Path:
         match self._domain, self._is_fast:
-            case "polarity", _:
-                return self._train("", 2, _LARGE_BATCH, corpus.polarities())
             case "general", False:
                 triples = corpus.triples()
                 first = self._train("-left-out", 3, _LARGE_BATCH | _LIGHT_MASKING, triples)
@@ -72,12 +77,8 @@ class Builder:
                 triples = corpus.triples()
                 return self._add_left_out(self._taught_by_general(triples), triples)
             case "restaurant", False:
-                quads = corpus.quads("restaurant")
-                return self._add_contrasts(self._distilled(quads), quads)
-            case "laptop", False:  # On dev, its student is no better.
-                quads = corpus.quads("laptop")
-                return self._add_contrasts(self._roberta_teacher(quads), quads)
-        return self._second_student(corpus.quads(self._domain))
+                return self._distilled(corpus.quads("restaurant"))
+        return self._roberta_teacher(corpus.quads("laptop"))  # On dev, its student is no better.
 
     def _add_left_out(self, first: Path, triples: Split) -> Path:
         """Adds the domain that `first` never saw, among as much again of the others."""
@@ -86,21 +87,28 @@ class Builder:
         settings = _LARGE_BATCH | _LIGHT_MASKING | _GENTLE
         return self._train("", 1, settings, (mixed, dev + new_dev), first)
 
-    def _add_contrasts(self, first: Path, quads: Split) -> Path:
-        (train, dev), settings = quads, _LIGHT_MASKING | _FINISHING
-        mixed = train + contrasts(train, _CONTRASTS)
-        return self._train("-contrasts", 1, settings, (mixed, dev), first)
+    def _add_contrasts(self, first: Path) -> Path:
+        settings = _LIGHT_MASKING | _FINISHING
+        if self._domain == "general":
+            (old, dev), (new, new_dev) = corpus.triples(), corpus.left_out_triples()
+            made = contrasts(old + new, _CONTRASTS["triple"], by_word=True)
+            train = new + random.Random(0).sample(old, len(new))
+            dev, settings = dev + new_dev, settings | _LARGE_BATCH
+        else:
+            train, dev = corpus.quads(self._domain)
+            made = contrasts(train, _CONTRASTS["quad"])
+        return self._train("-contrasts", 1, settings, (train + made, dev), first)
 
     def _taught_by_general(self, triples: Split) -> Path:
         (train, dev), reviews = triples, corpus.reviews(self._reviews, *_DOMAINS)
         swapped = with_other_nouns(train, reviews)
         first = self._train("-left-out", 2, _LARGE_BATCH, (train + swapped, dev))
-        labelled = self._label(reviews, SHIPPED / "general", triples)
+        labelled = self._label(reviews, self._start("general"), triples)
         return self._train("-taught", 1, _LARGE_BATCH, (labelled, dev), first)
 
     def _roberta_teacher(self, quads: Split) -> Path:
         epochs = _ROBERTA_EPOCHS[self._domain]
-        return self._train("-teacher-1", epochs, _LIGHT_MASKING, quads, SHIPPED / "general")
+        return self._train("-teacher-1", epochs, _LIGHT_MASKING, quads, self._start("general"))
 
     def _distilled(self, quads: Split) -> Path:
         """What `absa distill --init` does, with two teachers of our own."""
@@ -108,7 +116,7 @@ class Builder:
         t5 = self._train("-teacher-2", _T5_EPOCHS[domain], _LIGHT_MASKING | _T5, quads)
         pool = self._pool(corpus.reviews(self._reviews, domain), quads)
         # A student has few steps in which to learn Laptop's many categories anew.
-        init = load_model(roberta if domain == "laptop" else SHIPPED / "general")
+        init = load_model(roberta if domain == "laptop" else self._start("general"))
         out, teachers = self._runs / domain, [roberta, t5]
         return distill(self._recipe, *quads, pool, out, teachers=teachers, domain=domain, init=init)
 
@@ -119,7 +127,7 @@ class Builder:
             return out / RUN_MODEL
         Builder(self._domain, self._reviews, self._runs)._distilled(quads)
         labelled = data.read_records(self._runs / self._domain / RUN_LABELS)
-        init = load_model(SHIPPED / "general-fast")
+        init = load_model(self._start("general-fast"))
         return train_student(self._recipe, labelled, *quads, out, 2, self._domain, init)
 
     def _train(
@@ -136,6 +144,9 @@ class Builder:
         recipe = self._recipe.updated({**settings, "train.epochs": epochs})
         domain = self._domain if recipe.task == "quad" else None
         return train_stage(recipe, *split, out, domain, init and load_model(init))
+
+    def _start(self, name: str) -> Path:
+        return Builder(name, self._reviews, self._runs)._before_contrasts()
 
     def _pool(self, reviews: Sequence[Record], gold: Split) -> list[Record]:
         (train, dev), most = gold, _SENTENCES[self._recipe.task]

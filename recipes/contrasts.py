@@ -6,6 +6,7 @@ its neighbours, or to pass over one side of a comparison.
 
 import random
 import re
+import statistics
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -21,20 +22,46 @@ _CLAUSE_WORDS = 12
 _LIST_LENGTHS = (2, 3, 3, 4)
 
 
-def contrasts(records: Sequence[Record], count: int) -> list[Record]:
-    """Up to `count` of each kind: "hot soup, slow waiter." and "X is dim, but X is sharp."."""
+def contrasts(records: Sequence[Record], count: int, *, by_word: bool = False) -> list[Record]:
+    """Up to `count` of each kind: "hot soup, slow waiter." and "X is dim, but X is sharp.".
+
+    With `by_word`, a rare opinion word is as likely in a list as a common one.
+    """
     chooser = random.Random(0)
-    made = [*_lists(records, count, chooser), *_comparisons(records, count, chooser)]
+    made = [*_lists(records, count, chooser, by_word), *_comparisons(records, count, chooser)]
     return list({record.text: record for record in made}.values())
 
 
-def _lists(records: Sequence[Record], count: int, chooser: random.Random) -> Iterator[Record]:
+def _lists(
+    records: Sequence[Record], count: int, chooser: random.Random, by_word: bool
+) -> Iterator[Record]:
     phrases = [phrase for record in records for phrase in _phrases(record)]
-    sides = [[one for one in phrases if one.opinions[0].polarity == side] for side in _SIDES]
-    for _ in range(count if all(sides) else 0):
-        chosen = sides + chooser.choices(sides, k=chooser.choice(_LIST_LENGTHS) - len(sides))
+    sides = {side: [one for one in phrases if _polarity(one) == side] for side in _SIDES}
+    words = _by_word(phrases)
+
+    def pick(side: str) -> Record:
+        return chooser.choice(chooser.choice(words[side]) if by_word else sides[side])
+
+    for _ in range(count if all((words if by_word else sides)[side] for side in _SIDES) else 0):
+        chosen = [*_SIDES, *chooser.choices(_SIDES, k=chooser.choice(_LIST_LENGTHS) - len(_SIDES))]
         chooser.shuffle(chosen)
-        yield _joined([chooser.choice(side) for side in chosen], ", ")
+        yield _joined([pick(side) for side in chosen], ", ")
+
+
+def _by_word(phrases: Sequence[Record]) -> defaultdict[str | None, list[list[Record]]]:
+    """Each side's phrases, by opinion word. A word stays only on the side where it is commonest."""
+    words: defaultdict[str, list[Record]] = defaultdict(list)
+    for phrase in phrases:
+        words[phrase.opinions[0].opinion.text.lower()].append(phrase)
+    sides: defaultdict[str | None, list[list[Record]]] = defaultdict(list)
+    for own in words.values():
+        side = statistics.mode(map(_polarity, own))
+        sides[side].append([one for one in own if _polarity(one) == side])
+    return sides
+
+
+def _polarity(phrase: Record) -> str | None:
+    return phrase.opinions[0].polarity
 
 
 def _comparisons(records: Sequence[Record], count: int, chooser: random.Random) -> Iterator[Record]:

@@ -20,6 +20,8 @@ CASES = {
     "👍👍 THE ZOOM IS EXCELLENT!!": [("ZOOM", "positive")],
     "The pillow was not comfortable.": [("pillow", "negative")],
     "The plot and characters were wonderful.": [("plot", "positive"), ("characters", "positive")],
+    "Tender lamb, bland rice.": [("lamb", "positive"), ("rice", "negative")],
+    "That fan was noisy, but this fan is quiet.": [("fan", "negative"), ("fan", "positive")],
     "Way too expensive.": [(None, "negative")],
     "We took the bus on Monday.": [],
     "": [],
@@ -96,14 +98,20 @@ def test_swapping_a_noun_keeps_each_term_in_its_place(monkeypatch):
         assert all(record.text[term.start : term.end] == term.text for term in terms)
 
 
-def test_contrasts_mix_polarities_and_keep_each_term_in_its_place(monkeypatch):
+@pytest.fixture
+def contrasts(monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "recipes")
     from contrasts import contrasts
 
-    def labelled(text, aspect, opinion, polarity):
-        terms = [Span(term, text.index(term), text.index(term) + 4) for term in (aspect, opinion)]
-        return absa_jax.Record(text, [Opinion(terms[0], "FOOD", terms[1], polarity)])
+    return contrasts
 
+
+def labelled(text, aspect, opinion, polarity):
+    terms = [Span(term, text.index(term), text.index(term) + 4) for term in (aspect, opinion)]
+    return absa_jax.Record(text, [Opinion(terms[0], "FOOD", terms[1], polarity)])
+
+
+def test_contrasts_mix_polarities_and_keep_each_term_in_its_place(contrasts):
     praise = labelled("such fine soup !", "soup", "fine", "positive")
     complaint = labelled("our soup was very cold .", "soup", "cold", "negative")
     made = contrasts([praise, complaint], 50)
@@ -118,6 +126,16 @@ def test_contrasts_mix_polarities_and_keep_each_term_in_its_place(monkeypatch):
         assert len(set(terms)) == len(terms)
         assert all(record.text[term.start : term.end] == term.text for term in terms)
     assert contrasts([praise], 50) == []
+
+
+def test_lists_by_word_use_rare_words_and_not_outvoted_labels(contrasts):
+    common = [labelled("fine soup", "soup", "fine", "positive")] * 1000
+    rare = labelled("rich stew", "stew", "rich", "positive")
+    complaint = labelled("cold rice", "rice", "cold", "negative")
+    outvoted = labelled("fine kale", "kale", "fine", "negative")
+    made = contrasts([*common, rare, complaint, outvoted], 10, by_word=True)
+    aspects = {one.aspect.text for record in made for one in record.opinions}
+    assert aspects == {"soup", "stew", "rice"}
 
 
 def test_no_scored_sentence_is_in_their_labelled_text(data_dir, monkeypatch):
