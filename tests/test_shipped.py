@@ -20,7 +20,11 @@ CASES = {
     "👍👍 THE ZOOM IS EXCELLENT!!": [("ZOOM", "positive")],
     "The pillow was not comfortable.": [("pillow", "negative")],
     "The plot and characters were wonderful.": [("plot", "positive"), ("characters", "positive")],
-    "Tender lamb, bland rice.": [("lamb", "positive"), ("rice", "negative")],
+    "Soft pillows, stained carpet, rude porter.": [
+        ("pillows", "positive"),
+        ("carpet", "negative"),
+        ("porter", "negative"),
+    ],
     "That fan was noisy, but this fan is quiet.": [("fan", "negative"), ("fan", "positive")],
     "Way too expensive.": [(None, "negative")],
     "We took the bus on Monday.": [],
