@@ -36,19 +36,15 @@ def _lists(
     records: Sequence[Record], count: int, chooser: random.Random, by_word: bool
 ) -> Iterator[Record]:
     phrases = [phrase for record in records for phrase in _phrases(record)]
-    sides = {side: [one for one in phrases if _polarity(one) == side] for side in _SIDES}
-    words = _by_word(phrases)
-
-    def pick(side: str) -> Record:
-        return chooser.choice(chooser.choice(words[side]) if by_word else sides[side])
-
-    for _ in range(count if all((words if by_word else sides)[side] for side in _SIDES) else 0):
-        chosen = [*_SIDES, *chooser.choices(_SIDES, k=chooser.choice(_LIST_LENGTHS) - len(_SIDES))]
+    sides = _sides_by_word(phrases) if by_word else [_on_side(phrases, side) for side in _SIDES]
+    for _ in range(count if all(sides) else 0):
+        chosen = sides + chooser.choices(sides, k=chooser.choice(_LIST_LENGTHS) - len(sides))
         chooser.shuffle(chosen)
-        yield _joined([pick(side) for side in chosen], ", ")
+        parts = [chooser.choice(chooser.choice(side) if by_word else side) for side in chosen]
+        yield _joined(parts, ", ")
 
 
-def _by_word(phrases: Sequence[Record]) -> defaultdict[str | None, list[list[Record]]]:
+def _sides_by_word(phrases: Sequence[Record]) -> list[list[list[Record]]]:
     """Each side's phrases, by opinion word. A word stays only on the side where it is commonest."""
     words: defaultdict[str, list[Record]] = defaultdict(list)
     for phrase in phrases:
@@ -56,8 +52,12 @@ def _by_word(phrases: Sequence[Record]) -> defaultdict[str | None, list[list[Rec
     sides: defaultdict[str | None, list[list[Record]]] = defaultdict(list)
     for own in words.values():
         side = statistics.mode(map(_polarity, own))
-        sides[side].append([one for one in own if _polarity(one) == side])
-    return sides
+        sides[side].append(_on_side(own, side))
+    return [sides[side] for side in _SIDES]
+
+
+def _on_side(phrases: Sequence[Record], side: str | None) -> list[Record]:
+    return [phrase for phrase in phrases if _polarity(phrase) == side]
 
 
 def _polarity(phrase: Record) -> str | None:
